@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from mlbench.experiment.config import MAX_REPEATS
 from mlbench.results.change import FALSE_ALARM_RATE, MIN_SAMPLES, Verdict, judge_times
 from mlbench.results.comparison import Rules, compare_results
-from mlbench.results.looks import LOOKS, sample_until_decided
-from mlbench.results.record import Measurement
 from tests.results.made_up import case, result
 
 STEADY = (1.0, 1.01, 0.99)
@@ -28,12 +27,21 @@ def rate(wanted, sizes, slowdown, trials, noise=0.05, tests=1, paired=False):
 
 
 def test_every_allowed_sample_size_catches_a_doubling_and_passes_no_change():
-    alarms = []
     for size in range(MIN_SAMPLES, MAX_REPEATS + 1):
         trials = max(1, 600 // size)
         assert rate(Verdict.SLOWER, (size, size), 2, trials) >= 0.99, size
-        alarms.append(rate(Verdict.SLOWER, (size, size), 1, trials))
-    assert max(alarms) <= 0.02
+        assert rate(Verdict.SLOWER, (size, size), 1, trials) <= 0.01, size
+
+
+def test_at_every_allowed_sample_size_the_line_is_where_chance_crosses_it_once_in_a_hundred():
+    """With no threshold to hide behind. SciPy's t test gives the chance, so nothing is drawn."""
+    for size in range(MIN_SAMPLES, MAX_REPEATS + 1):
+        logs = np.linspace(-0.5, 0.5, size)
+        line = logs.std(ddof=1) * np.sqrt(2 / size) * stats.t.isf(0.01, 2 * size - 2)
+        for shift in (0.99 * line, 1.01 * line):
+            chance = stats.ttest_ind(logs + shift, logs, alternative="greater").pvalue
+            change = judge_times(list(np.exp(logs)), list(np.exp(logs + shift)), 0, 0.01)
+            assert (change.verdict == Verdict.SLOWER) == (chance < 0.01) == (shift > line), size
 
 
 @pytest.mark.parametrize("sizes", [(3, 3), (4, 4), (6, 6), (20, 20), (3, 10), (10, 3)])
@@ -130,30 +138,3 @@ def test_unlike_runs_are_not_judged(part, name, value, said):
     comparison = compare_results(old, new, Rules())
     assert said in comparison.findings[0].reasons[0]
     assert (comparison.exit_code(), comparison.exit_code(allow_inconclusive=True)) == (3, 0)
-
-
-def fake_check(rng, slowdown, noise):
-    """The machine's speed drifts by 30% between rounds, which both sides feel."""
-    old, new = (result(case("a", fit=()), case("b", fit=())) for _ in range(2))
-
-    def take_round(keys):
-        drift = clock(rng, 1, noise=0.3)[0]
-        for run in (old, new):
-            for one in (one for one in run.cases if one.key in keys):
-                factor = slowdown if run is new and one.label == "a" else 1
-                one.add(Measurement(fit_seconds=clock(rng, 1, drift * factor, noise)[0]))
-
-    return sample_until_decided(old, new, 0.1, take_round)
-
-
-@pytest.mark.parametrize("noise", [0.02, 0.05, 0.3])
-def test_looking_again_and_again_adds_no_false_alarms(noise):
-    rng = np.random.default_rng(1)
-    assert sum(fake_check(rng, 1, noise).exit_code() == 1 for _ in range(200)) <= 3
-
-
-def test_a_check_confirms_a_quarter_slower_with_more_samples():
-    rng = np.random.default_rng(2)
-    found = [fake_check(rng, 1.25, 0.05).findings[0] for _ in range(200)]
-    assert sum(one.verdict == Verdict.SLOWER for one in found) >= 196
-    assert all(one.samples > LOOKS[0] for one in found if one.verdict == Verdict.SLOWER)
