@@ -31,6 +31,7 @@ def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterato
     """Only the repeats that both have count, because each repeat deals the folds afresh."""
     shared = min(len(old.whole_repeats), len(new.whole_repeats))
     sides = [_repeats(case, shared) for case in (old, new)]
+    is_paired = bool(old.folds)
     tested = sum(sample.test_rows or 0 for sample in sides[0][0])
     for figure, share, least in (
         ("error", allowed.score, allowed.rows / tested if tested else 0),
@@ -41,12 +42,12 @@ def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterato
         name = figure.replace("_", "-")
         if before and not after:
             yield f"it no longer has a finite {name}"
-        elif before and _grew(before, after, share, least):
+        elif before and _grew(before, after, share, least, is_paired):
             was, now = statistics.fmean(before), statistics.fmean(after)
             yield f"its {name} rose from {was:.6g} to {now:.6g}"
     for count in (old.work or {}).keys() & (new.work or {}).keys():
         before, after = ([_total(one, count) for one in side] for side in sides)
-        if _grew(before, after, allowed.work, allowed.counts):
+        if _grew(before, after, allowed.work, allowed.counts, is_paired):
             was, now = statistics.fmean(before), statistics.fmean(after)
             yield f"its count of {count} grew from {was:,.0f} to {now:,.0f}"
 
@@ -66,8 +67,13 @@ def _total(samples: list[Sample], count: str) -> float:
     return sum((sample.work or {}).get(count, 0) for sample in samples)
 
 
-def _grew(before: list[float], after: list[float], share: float, least: float) -> bool:
+def _grew(
+    before: list[float], after: list[float], share: float, least: float, is_paired: bool
+) -> bool:
+    """Repeats on one split are not paired, and so estimate their noise twice as well."""
     rises = [b - a for a, b in zip(before, after)]
-    noise = statistics.stdev(rises) / math.sqrt(len(rises)) if len(rises) > 1 else 0
+    spreads = [rises] if is_paired else [before, after]
+    variance = sum(map(statistics.variance, spreads)) if len(rises) > 1 else 0
+    noise = math.sqrt(variance / len(rises))
     allowance = max(share * abs(statistics.fmean(before)), least, _STANDARD_ERRORS * noise)
     return statistics.fmean(rises) > allowance + 1e-12

@@ -105,6 +105,20 @@ def test_answers_and_work_are_held_too(before, after, wanted):
     assert verdict(case(fit=STEADY, sample=before), case(fit=STEADY, sample=after)) == wanted
 
 
+def with_errors(errors):
+    made = case(fit=STEADY)
+    for sample, error in zip(made.samples, errors):
+        sample.error = error
+    return made
+
+
+@pytest.mark.parametrize(("rise", "least", "most"), [(0, 0, 0.015), (0.4, 0.99, 1)])
+def test_a_model_that_ignores_the_seed_is_worse_only_beyond_its_own_noise(rise, least, most):
+    errors = np.random.default_rng(5).normal([[0.3], [0.3 + rise]], 0.04, (1500, 2, 3))
+    share = np.mean([verdict(*map(with_errors, sides)) == Verdict.WORSE for sides in errors])
+    assert least <= share <= most
+
+
 def test_without_times_the_tolerances_allow_for_another_cpu():
     old, near, far = (case(sample={"work": {"distances": n}}) for n in (1000, 1050, 1200))
     assert verdict(old, near, ignore_times=True) == Verdict.UNCHANGED
