@@ -26,6 +26,7 @@ experiments:
     algorithms:
       - {name: logistic.lbfgs, params: {alpha: 1e-3, max_iter: 30}}
       - {name: svm.linear, params: {C: 0.1}}
+      - {name: linear.passive_aggressive, params: {max_iter: 20}}
   - name: k-means
     params: {n_clusters: 10}
     algorithms: [kmeans.lloyd, kmeans.elkan]
