@@ -32,7 +32,7 @@ def sample_until_decided(
         latest = compare_results(old, new, rules).findings
         findings |= {one.case.key: one for one in latest if one.case.key in undecided}
         doubtful = (Verdict.INCONCLUSIVE, *(_SUSPECT if taken == LOOKS[0] else ()))
-        undecided = [key for key in findings if findings[key].verdict in doubtful]
+        undecided[:] = [key for key in findings if findings[key].verdict in doubtful]
         if not undecided:
             break
     return Comparison(list(findings.values()), rules)
