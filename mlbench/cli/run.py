@@ -113,10 +113,6 @@ def run(
         check_plot_name(plot)
     if save_config and save_config.suffix.lower() not in (".yaml", ".yml"):
         raise InputError("a config's name must end in .yaml or .yml.", save_config)
-    if out and out.suffix.lower() != ".json" and out.exists():
-        raise InputError(
-            "it exists, and is no result file. Give --out a name ending in .json.", out
-        )
     from mlbench.experiment.plan import make_plan
     from mlbench.experiment.settings import Overrides
     from mlbench.experiment.shipped import find_config, is_data_file
@@ -141,10 +137,6 @@ def run(
     )
     progress, is_data = Progress(), is_data_file(config)
     path = Path(config) if is_data else find_config(config)
-    if out and out.exists() and path.exists() and out.samefile(path):
-        raise InputError(
-            f"this is the {'data' if is_data else 'config'}. Give --out another name.", out
-        )
     if is_data:
         plan, compiling = _plan_for_data(
             path, overrides, task or Task.classify, save_config, progress

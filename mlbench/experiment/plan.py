@@ -42,6 +42,9 @@ def make_plan(path: Path, overrides: Overrides) -> Plan:
 def plan_document(document: Document, overrides: Overrides) -> Plan:
     path = document.path
     import_paths = list(dict.fromkeys([str(path.resolve().parent), str(Path.cwd())]))
+    for folder in import_paths:
+        if folder != folder.encode(errors="replace").decode():
+            raise InputError("a result cannot hold a name that is not UTF-8. Rename it.", folder)
     allow_imports(import_paths)
     config = resolve_config(document, overrides)
     variants = [

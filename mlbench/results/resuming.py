@@ -1,10 +1,11 @@
 """Carry an earlier run's samples into a new one, wherever they are still true."""
 
+import math
 from collections.abc import Collection
 from itertools import zip_longest
 
 from mlbench.experiment.config import Config
-from mlbench.results.record import CaseResult, Measurement, Result
+from mlbench.results.record import CaseResult, Measurement, Result, Sample
 
 # Between the CPUs of a cluster whose hosts differ.
 CPU_SEPARATOR = " / "
@@ -21,10 +22,15 @@ def carry_over(earlier: Result, result: Result, hosts: Collection[str]) -> None:
         cases = [result.cases[at].model_copy(deep=True) for at in places]
         for row in (case for case in cases if case.setting is None):
             old = known.get(row.key)
-            if old and row.identity and old.identity == row.identity:
+            if old is None or not _is_same_case(old, row):
+                continue
+            tried, settings = _settings_of(old, earlier.cases), _settings_of(row, cases)
+            if _search_stands(tried, settings) and all(
+                _is_within_limits(one, earlier.config, result.config) for one in (old, *tried)
+            ):
                 _restore_row(row, old, earlier.config, result.config)
-                for setting in _settings_of(row, cases):
-                    _restore_setting(setting, known.get(setting.key), row, result.config.repeats)
+                for setting, old_setting in zip(settings, tried):
+                    _restore_setting(setting, old_setting, row)
         is_finished = all(case.status != "partial" for case in cases)
         if is_finished or all(case.host in hosts for case in cases if case.host):
             for at, case in zip(places, cases):
@@ -35,9 +41,27 @@ def carry_over(earlier: Result, result: Result, hosts: Collection[str]) -> None:
 
 
 def would_lose(earlier: Result, result: Result) -> bool:
-    """Whether `earlier` has whole repeats that `result` has not."""
-    counts = {case.key: len(case.samples) for case in result.rows}
-    return any(len(case.whole_repeats) > counts.get(case.key, 0) for case in earlier.rows)
+    """Whether `earlier` has results that `result` has not, apart from those it takes again."""
+    current = {case.key: case for case in result.rows}
+    for old in earlier.rows:
+        new = current.get(old.key)
+        if new and _is_same_case(old, new) and _is_same_hardware(earlier, result):
+            if len(_lasting_samples(old)) > len(new.samples):
+                return True
+        elif old.samples or old.status in ("timeout", "memory"):
+            return True
+    return False
+
+
+def is_unfinished(result: Result) -> bool:
+    """Whether it was stopped with some work done, and some still to do."""
+    cases = result.rows
+    return any(one.status == "partial" for one in cases) and any(one.samples for one in cases)
+
+
+def shared_cases(earlier: Result, result: Result) -> int:
+    identities = {case.identity for case in result.rows if case.identity}
+    return sum(case.identity in identities for case in earlier.rows)
 
 
 def wanted_samples(case: CaseResult, repeats: int) -> int:
@@ -53,19 +77,39 @@ def _is_same_hardware(earlier: Result, result: Result) -> bool:
 
 
 def _settings_of(row: CaseResult, cases: list[CaseResult]) -> list[CaseResult]:
-    return [one for one in cases if (one.setting_of, one.library) == (row.label, row.library)]
+    return [one for one in cases if (one.experiment, one.setting_of, one.library) == row.key]
+
+
+def _is_same_case(old: CaseResult, new: CaseResult) -> bool:
+    return new.identity is not None and (old.key, old.identity) == (new.key, new.identity)
+
+
+def _search_stands(tried: list[CaseResult], settings: list[CaseResult]) -> bool:
+    """Not if it tried other settings, or dropped one that might run now, and win."""
+    if any(one.reason and one.status in ("failed", "budget", "skipped") for one in tried):
+        return False
+    return len(tried) == len(settings) and all(map(_is_same_case, tried, settings))
+
+
+def _is_within_limits(old: CaseResult, then: Config, now: Config) -> bool:
+    """Whether its samples also keep to the limits as they are now."""
+    spent = map(sum, zip_longest(old.fit_seconds, old.predict_seconds or [], fillvalue=0))
+    if now.timeout < then.timeout and max(spent, default=0) > now.timeout:
+        return False
+    peaks = ((one.baseline_memory_bytes or 0) + (one.peak_memory_bytes or 0) for one in old.samples)
+    return max(peaks, default=0) <= (now.memory_limit or math.inf)
+
+
+def _lasting_samples(case: CaseResult) -> list[Sample]:
+    """The states that warm folds start from end with their run."""
+    return case.whole_repeats if case.warm_start else case.samples
 
 
 def _restore_row(row: CaseResult, old: CaseResult, then: Config, now: Config) -> None:
-    spent = map(sum, zip_longest(old.fit_seconds, old.predict_seconds or [], fillvalue=0))
-    if now.timeout < then.timeout and max(spent, default=0) > now.timeout:
-        return
     was_raised = now.timeout > then.timeout or (now.memory_limit or 0) > (then.memory_limit or 0)
     if old.grid and was_raised:  # a setting that was dropped might now win
         return
-    # The states that warm folds start from ended with the earlier run.
-    count = len(old.whole_repeats if old.warm_start else old.samples)
-    _copy_samples(row, old, min(count, wanted_samples(old, now.repeats)))
+    _copy_samples(row, old, min(len(_lasting_samples(old)), wanted_samples(old, now.repeats)))
     if len(row.samples) == wanted_samples(row, now.repeats):
         row.status, row.trace, row.regions = "ok", old.trace, old.regions
     elif (old.status == "timeout" and now.timeout == then.timeout) or (
@@ -74,11 +118,9 @@ def _restore_row(row: CaseResult, old: CaseResult, then: Config, now: Config) ->
         row.status, row.reason, row.host = old.status, old.reason, old.host
 
 
-def _restore_setting(
-    setting: CaseResult, old: CaseResult | None, row: CaseResult, repeats: int
-) -> None:
+def _restore_setting(setting: CaseResult, old: CaseResult, row: CaseResult) -> None:
     """A search that was cut short is done again."""
-    if old is None or row.host is None:
+    if row.host is None:
         return
     count = len(row.samples) * (setting.search_folds or 1)
     _copy_samples(setting, old, count)

@@ -1,8 +1,11 @@
 """Result files: written whole or not at all, and never over an earlier run by default."""
 
+import contextlib
 import itertools
 import json
+import os
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -62,12 +65,24 @@ def save_beside(result: Result, folder: Path, stem: str) -> Path:
     return path
 
 
-def latest(name: str | None, folder: Path = DEFAULT_FOLDER) -> Path | None:
-    """The file that `save_as_new` last made for a config of this name."""
+def saved_runs(name: str | None, folder: Path = DEFAULT_FOLDER) -> Iterator[tuple[Path, Result]]:
+    """What `save_as_new` made for configs of this name and still opens, the newest first."""
     pattern = re.compile(rf"{re.escape(_stem(name))}-(\d{{8}}-\d{{6}})(?:-(\d+))?\.json")
     named = filter(None, (pattern.fullmatch(path.name) for path in folder.glob("*.json")))
-    last = max(named, key=lambda found: (found[1], int(found[2] or 1)), default=None)
-    return folder / last[0] if last else None
+    for found in sorted(named, key=lambda found: (found[1], int(found[2] or 1)), reverse=True):
+        with contextlib.suppress(InputError):
+            yield folder / found[0], load(folder / found[0])
+
+
+def load_replaceable(path: Path) -> Result | None:
+    """The result that saving to `path` would replace. Any other content is refused."""
+    if not os.path.isfile(path) or not path.stat().st_size:
+        return None
+    try:
+        return load(path)
+    except InputError as error:
+        message = "it exists, and does not open as a result. Delete it, or give --out another name."
+        raise InputError(message, path) from error
 
 
 def load(path: Path) -> Result:

@@ -108,24 +108,35 @@ def _describe_installed(module: str, files: dict[str, Path]) -> str:
 
 
 def _files_at(place: Path) -> dict[str, Path]:
-    files = place.rglob("*") if place.is_dir() else [place]
     return {
         file.relative_to(place.parent).as_posix(): file
-        for file in files
+        for file in _walk(place, ())
         if file.suffix in _CODE_ENDINGS and file.is_file()
     }
+
+
+def _walk(place: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Unlike `rglob`, it enters linked folders, as `import` does."""
+    if not place.is_dir():
+        yield place
+    elif (real := place.resolve()) not in above:
+        for entry in place.glob("*"):
+            yield from _walk(entry, (*above, real))
 
 
 def _hash_files(files: dict[str, Path]) -> str:
     return digest_of({name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in files})
 
 
+def nodes_of(file: Path) -> Iterator[ast.AST]:
+    if file.suffix == ".py":
+        with contextlib.suppress(SyntaxError, ValueError):  # then nothing can have imported it
+            yield from ast.walk(ast.parse(file.read_bytes()))
+
+
 def _imports_in(file: Path) -> Iterator[str]:
-    if file.suffix != ".py":
-        return
-    with contextlib.suppress(SyntaxError, ValueError):  # then nothing can have imported it
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+    for node in nodes_of(file):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]

@@ -7,14 +7,16 @@ from mlbench.peers.registry import find_library
 from mlbench.results.record import CaseResult, Result
 from mlbench.runner.code import code_hash, digest_of, modules_named
 from mlbench.runner.environment import PACKAGES
+from mlbench.runner.named_files import named_in_params, named_in_sources
 
 # Names and numbers that shift when other cases are added.
 _INCIDENTAL = {"dataset", "group", "notes"}
 
 
 class Identities:
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, result: Result, import_paths: list[str]) -> None:
+        self._result, self._folders = result, import_paths
+        self._files = functools.cache(lambda modules: named_in_sources(modules, import_paths))
         self._code_hash = functools.cache(code_hash)
         self._version = functools.cache(lambda library: find_library(library).version())
 
@@ -30,6 +32,8 @@ class Identities:
                 result.config.seed,
                 case.threads or environment.threads,
                 self.code_hash(case),
+                self._files(modules_named(case)),
+                named_in_params([case.params, case.grid], self._folders),
                 self._version(case.library),
                 environment.python,
                 [environment.packages.get(name) for name in PACKAGES],

@@ -32,7 +32,7 @@ class Ledger:
     ) -> None:
         self.plan, self.result, self.observer = plan, result, observer
         self._folders, self._save = folders, save
-        self._identities = Identities(result)
+        self._identities = Identities(result, plan.import_paths)
         for case in result.cases:
             if case.library not in plan.absent:
                 case.identity = self._identities.of(case)

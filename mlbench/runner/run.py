@@ -38,7 +38,7 @@ class Run:
         self.result: Result | None = None
 
     def carry_out(self) -> None:
-        earlier = self._earlier() if self._resume else None
+        earlier = storage.load_replaceable(self.path) if self.path else None
         with tempfile.TemporaryDirectory(prefix="mlbench-") as scratch:
             if self._scheduler is None:
                 self._run_here(Path(scratch), earlier)
@@ -84,25 +84,39 @@ class Run:
         result = empty_result(self._plan, datasets)
         return Ledger(self._plan, result, folders, self._observer, self.save)
 
-    def _earlier(self) -> Result | None:
-        self.path = self.path or storage.latest(self._plan.config.name)
-        if self.path and self.path.exists():
-            return storage.load(self.path)
-        notify("There is no earlier result to resume, so every case will run.")
-        return None
-
     def _begin(self, result: Result, earlier: Result | None, hosts: list[str]) -> None:
-        if earlier:
-            assert self.path
-            resuming.carry_over(earlier, result, hosts)
-            kept = sum(len(case.samples) for case in result.cases)
-            found = sum(len(case.samples) for case in earlier.cases)
-            notify(f"Resuming {self.path}: {kept:,} of its {found:,} samples still hold.")
-            if resuming.would_lose(earlier, result):
-                copy = storage.save_beside(earlier, self.path.parent, f"{self.path.stem}-earlier")
-                notify(f"The whole earlier result is kept as {copy}.")
+        if self._resume:
+            self._carry_over(earlier if self.path else self._find_earlier(result), result, hosts)
+        elif earlier and resuming.is_unfinished(earlier):
+            self._keep(earlier)  # --resume may have been forgotten
         self.result = result  # only now, or Ctrl-C could save an empty one over the earlier
         self.save()
+
+    def _find_earlier(self, result: Result) -> Result | None:
+        """Configs may share a name, so it is the file with the most of this run's cases."""
+        best, most = None, 0
+        for path, saved in storage.saved_runs(self._plan.config.name):
+            if (shared := resuming.shared_cases(saved, result)) > most:
+                self.path, best, most = path, saved, shared
+            if most == len(result.rows):
+                break
+        return best
+
+    def _carry_over(self, earlier: Result | None, result: Result, hosts: list[str]) -> None:
+        if earlier is None:
+            notify("There is no earlier result of these cases to resume, so all of them will run.")
+            return
+        resuming.carry_over(earlier, result, hosts)
+        kept = sum(len(case.samples) for case in result.cases)
+        found = sum(len(case.samples) for case in earlier.cases)
+        notify(f"Resuming {self.path}: {kept:,} of its {found:,} samples still hold.")
+        if resuming.would_lose(earlier, result):
+            self._keep(earlier)
+
+    def _keep(self, earlier: Result) -> None:
+        assert self.path
+        copy = storage.save_beside(earlier, self.path.parent, f"{self.path.stem}-earlier")
+        notify(f"The whole earlier result is kept as {copy}.")
 
 
 def _sample_here(ledger: Ledger, executor: LocalExecutor) -> None:

@@ -11,6 +11,7 @@ import psutil
 
 from mlbench.results import storage
 from tests.cli.running import PROGRAM, mlbench, sign, start, write_config
+from tests.results.made_up import case, result
 
 RUN = "run", "config.yaml", "--out", "out.json"
 KILLS = int(os.environ.get("MLBENCH_TEST_KILLS", 2))
@@ -18,7 +19,7 @@ FOLDED = {"generate": "models:two_classes", "folds": 5}
 
 
 def errors(path):
-    return [(case.status, [one.error for one in case.samples]) for case in storage.load(path).cases]
+    return [(row.status, [one.error for one in row.samples]) for row in storage.load(path).cases]
 
 
 def wait_until(condition, seconds=120):
@@ -91,3 +92,29 @@ def test_an_edit_to_a_helper_makes_its_cases_stale_and_loses_nothing(tmp_path):
     assert after.cases[0] == before.cases[0]
     assert after.cases[1].fit_seconds != before.cases[1].fit_seconds
     assert storage.load(path.with_stem(f"{path.stem}-earlier")) == before
+
+
+def test_of_two_configs_with_one_name_each_resumes_its_own_file(tmp_path):
+    for column in (0, 1):
+        write_config(tmp_path, [sign("model", column=column)])
+        mlbench(tmp_path, "run", "config.yaml", "--resume")
+    first, second = sorted(tmp_path.glob("results/*.json"))
+    before = second.read_bytes()
+    write_config(tmp_path, [sign("model", column=0)])
+    said = mlbench(tmp_path, "run", "config.yaml", "--resume").stderr
+    assert f"{first.name}: 2 of its 2 samples" in said
+    assert second.read_bytes() == before
+
+
+def test_out_replaces_a_finished_result_keeps_an_unfinished_one_and_refuses_the_rest(tmp_path):
+    write_config(tmp_path, [sign("model")])
+    out, copy = tmp_path / "out.json", tmp_path / "out-earlier.json"
+    out.write_text('{"my": "notes"}')
+    done = mlbench(tmp_path, *RUN)
+    assert (done.returncode, out.read_text()) == (2, '{"my": "notes"}')
+    assert "does not open as a result" in done.stderr
+    for status in ("ok", "partial"):
+        storage.save(earlier := result(case(status=status)), out)
+        assert mlbench(tmp_path, *RUN).returncode == 0
+        assert copy.exists() == (status == "partial")
+    assert storage.load(copy) == earlier

@@ -78,3 +78,39 @@ def test_a_timeout_stands_until_the_limit_is_raised_and_a_crash_is_tried_again()
     earlier.cases[0].status, earlier.cases[1].status = "timeout", "failed"
     assert [one.status for one in resumed(earlier).cases[:2]] == ["timeout", "partial"]
     assert resumed(earlier, timeout=9999).cases[0].status == "partial"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"identity": "other search folds"},
+        {"label": "the same, spelled otherwise"},
+        {"status": "failed", "reason": "killed"},
+        {"status": "budget", "reason": "too slow"},
+    ],
+)
+def test_a_search_is_done_again_unless_all_of_its_settings_stand(change):
+    take(earlier := fresh())
+    unbroken = earlier.model_copy(deep=True)
+    earlier.cases[-1] = earlier.cases[-1].model_copy(update=change)
+    run = resumed(earlier)
+    assert [bool(one.samples) for one in run.cases] == [True, True, False, False, False]
+    assert would_lose(earlier, run)
+    take(run)
+    assert run.cases == unbroken.cases
+
+
+def test_samples_that_break_a_lowered_memory_limit_are_not_kept():
+    take(earlier := fresh())
+    earlier.cases[0].samples[0].peak_memory_bytes = 300_000_000
+    assert not resumed(earlier, memory_limit="250 MB").cases[0].samples
+    assert resumed(earlier, memory_limit="350 MB").cases[0].samples
+
+
+def test_part_of_a_repeat_and_a_timeout_are_worth_keeping():
+    take(begun := fresh(), 2)
+    timed_out = fresh()
+    timed_out.cases[0].status = "timeout"
+    for earlier in (begun, timed_out):
+        assert not would_lose(earlier, resumed(earlier))
+        assert would_lose(earlier, resumed(earlier, identity="other"))
