@@ -5,10 +5,12 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mlbench.experiment.case import AUC_LOSS
 from mlbench.results.record import CaseResult, Sample
 
 # A model that ignores the seed varies from repeat to repeat.
 _STANDARD_ERRORS = 4
+_NAMES = {"log_loss": "log-loss", "balanced_error": "balanced error", AUC_LOSS: "1 − AUC"}
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,15 @@ def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterato
     sides = [_repeats(case, shared) for case in (old, new)]
     is_paired = bool(old.folds)
     tested = sum(sample.test_rows or 0 for sample in sides[0][0])
+    # Whoever asks for a metric that weighs rare classes accepts more plain errors for it.
+    score = old.metric if old.metric in ("balanced_error", AUC_LOSS) else "error"
     for figure, share, least in (
-        ("error", allowed.score, allowed.rows / tested if tested else 0),
+        (score, allowed.score, allowed.rows / tested if tested else 0),
         ("log_loss", allowed.score, 0),
         ("objective", allowed.objective, 0),
     ):
         before, after = ([m for one in side for m in _mean(one, figure)] for side in sides)
-        name = figure.replace("_", "-")
+        name = _NAMES.get(figure, figure)
         if before and not after:
             yield f"it no longer has a finite {name}"
         elif before and _grew(before, after, share, least, is_paired):

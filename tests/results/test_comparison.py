@@ -105,6 +105,20 @@ def test_answers_and_work_are_held_too(before, after, wanted):
     assert verdict(case(fit=STEADY, sample=before), case(fit=STEADY, sample=after)) == wanted
 
 
+@pytest.mark.parametrize(
+    ("metric", "good", "bad"),
+    [
+        ("balanced_error", {"balanced_error": 0.2}, {"balanced_error": 0.36}),
+        ("auc_loss", {"auc": 0.96}, {"auc": 0.51}),
+    ],
+)
+def test_a_metric_for_rare_classes_is_held_in_place_of_the_error(metric, good, bad):
+    careful = case(fit=STEADY, metric=metric, sample=good | {"error": 0.2})
+    careless = case(fit=STEADY, metric=metric, sample=bad | {"error": 0.04})
+    assert verdict(careful, careless) == Verdict.WORSE
+    assert verdict(careless, careful) == Verdict.UNCHANGED
+
+
 def with_errors(errors):
     made = case(fit=STEADY)
     for sample, error in zip(made.samples, errors):
