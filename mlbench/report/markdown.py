@@ -12,13 +12,17 @@ from mlbench.results.record import Result
 
 # An underscore inside a word is no emphasis. What starts a line could start a list or a heading.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")
+_AUTOLINK = re.compile(r"(?<=www)\.|:(?=//)", re.IGNORECASE)
+# GitHub finds mentions, references and emoji after unescaping. A zero-width space stops it.
+_SHORTHAND = re.compile(r"@(?=\w)|#(?=\d)|:(?=[\w+\\-]+:)")
 _ORDINAL = re.compile(r"^(\d+)([.)] )")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def escape(text: str) -> str:
     escaped = _MARKUP.sub(r"\\\g<0>", printable(text).strip())
-    return _ORDINAL.sub(r"\1\\\2", escaped).translate(_ENTITIES)
+    escaped = _AUTOLINK.sub(r"\\\g<0>", _ORDINAL.sub(r"\1\\\2", escaped))
+    return _SHORTHAND.sub(r"\g<0>&#8203;", escaped.translate(_ENTITIES))
 
 
 def render_markdown(result: Result, with_details: bool = False) -> str:

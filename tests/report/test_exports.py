@@ -1,7 +1,7 @@
 import csv
 import io
 
-from mlbench.report.markdown import render_markdown
+from mlbench.report.markdown import escape, render_markdown
 from mlbench.report.spreadsheet import render_csv
 from tests.results.made_up import case, result
 
@@ -24,3 +24,9 @@ def test_markdown_keeps_names_as_text_and_rows_whole():
     assert r"a\|b &lt;script&gt; \*c\* \[d\](e) knn.vp_tree" in text
     for table in (block for block in text.split("\n\n") if block.startswith("|")):
         assert len({line.replace(r"\|", "").count("|") for line in table.splitlines()}) == 1
+
+
+def test_markdown_mentions_nobody_and_links_nothing():
+    assert escape("@team #1 :+1:") == "@&#8203;team #&#8203;1 :&#8203;+1:"
+    assert escape("www.example.org https://example.org") == r"www\.example.org https\://example.org"
+    assert escape("shop.model:Model") == "shop.model:Model"
