@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
@@ -17,6 +18,14 @@ from mlbench.runner.protocol import Job, Message
 # this job: the worker may be paused, or inside code that holds the GIL.
 _GUARD = 'read _; kill -s KILL -- "-$1"; rm -rf -- "$2"'
 _LOG_TAIL_BYTES = 4000
+_TIDYING_SECONDS = 1
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
 
 
 class WorkerProcess:
@@ -83,9 +92,23 @@ class WorkerProcess:
         tail = os.pread(self._log.fileno(), _LOG_TAIL_BYTES, max(0, size - _LOG_TAIL_BYTES))
         return tail.decode(errors="replace").strip()
 
+    def _let_children_tidy_up(self) -> None:
+        """joblib and multiprocessing free their shared memory in a child that outlives SIGTERM."""
+        self.memory(look_for_children=True)
+        if not (children := self._family[1:]):
+            return
+        with contextlib.suppress(psutil.Error):
+            self._family[0].kill()
+        self._signal(signal.SIGTERM)
+        self._signal(signal.SIGCONT)
+        ends = time.monotonic() + _TIDYING_SECONDS
+        while any(map(_is_alive, children)) and time.monotonic() < ends:
+            time.sleep(0.01)
+
     def end(self) -> int:
         """Kill it and its children. Returns its exit code, or minus the signal that ended it."""
         if self._exit_code is None:
+            self._let_children_tidy_up()
             self._signal(signal.SIGKILL)
             self._guard.kill()
             self._guard.wait()

@@ -52,7 +52,11 @@ class Sampler:
             reply = Reply(status="memory", reason=str(error) or "it ran out of memory")
         except (Exception, SystemExit) as error:
             reason = f"{type(error).__name__}: {' '.join(str(error).split()):.300}"
-            reply = Reply(status="failed", reason=reason, traceback=traceback.format_exc())
+            reason, trace = (
+                text.encode(errors="backslashreplace").decode()  # JSON takes no lone surrogate
+                for text in (reason, traceback.format_exc())
+            )
+            reply = Reply(status="failed", reason=reason, traceback=trace)
         if self._workbench.discard_if_changed() and reply.measurement:
             reply.measurement.notes.append("changed the rows that it was given")
         self._overheads.compiling = self.compiler.seconds - compiling

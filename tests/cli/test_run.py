@@ -2,6 +2,7 @@ import json
 import signal
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -88,6 +89,13 @@ def test_the_memory_limit_is_a_result_and_not_a_failure(tmp_path):
     write_config(tmp_path, [sign("hog", act="hog")], memory_limit="600 MB")
     done = mlbench(tmp_path, "run", "config.yaml", "--out", "r.json")
     assert (done.returncode, cases_in(tmp_path / "r.json")["hog"]["status"]) == (0, "memory")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows shared memory as files")
+def test_a_models_shared_memory_is_freed(tmp_path):
+    write_config(tmp_path, [sign("share", act="share")], repeats=1)
+    assert mlbench(tmp_path, "run", "config.yaml").returncode == 0
+    assert not Path("/dev/shm", (tmp_path / "shared").read_text()).exists()
 
 
 def test_a_disagreement_fails_the_run(tmp_path):

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 import warnings
+from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
 
 import numba
@@ -52,7 +53,7 @@ def crash(X):
 
 
 def fail(X):
-    raise ValueError("no good")
+    raise ValueError("no good: \udc80")  # as from a file name that is not UTF-8
 
 
 def hang(X):
@@ -70,6 +71,10 @@ def hog(X):
 
 def borrow(X):
     np.ones(60_000_000, np.uint8)
+
+
+def share(X):
+    Path("shared").write_text(SharedMemory(create=True, size=8).name)
 
 
 def scribble(X):
