@@ -1,6 +1,7 @@
 """Time the working tree against a commit, on the working tree's config and data."""
 
 import contextlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -26,6 +27,8 @@ def check_against(config: Path, overrides: Overrides, ref: str, threshold: float
     threads = threads or joblib.cpu_count()
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mlbench-")))
+        # Checking the config imports from the user's checkout, which may compile.
+        os.environ["NUMBA_CACHE_DIR"] = str(scratch / "numba")
         servers = {}
         # Apple's libraries do not survive a fork.
         if sys.platform == "linux":

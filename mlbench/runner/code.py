@@ -16,7 +16,7 @@ import mlbench
 from mlbench.experiment.case import Case
 
 _IMPORT_PATH = re.compile(r'"([^\W\d]\w*)[\w.]*:[\w.]+"')
-_CODE_ENDINGS = {".py", ".so", ".java"}
+CODE_ENDINGS = {".py", ".so", ".java"}
 _UNTIMED = ("mlbench/cli/", "mlbench/report/")
 # Their versions speak for them.
 _FOUNDATIONS = {"numpy", "scipy", "numba", "llvmlite", "sklearn"}
@@ -71,13 +71,25 @@ def locate(module: str) -> list[Path]:
 
 
 def imported_places() -> dict[str, str]:
-    """Where this process got each top-level module that is not Python's own."""
-    return {
-        name: str(Path(places[0]).resolve())
+    """Where this process got each top-level module that is not Python's own.
+
+    A submodule is listed too if it lies outside its package, as a linked one can.
+    """
+    places = {
+        name: found[0].resolve()
         for name in list(sys.modules)
         if "." not in name and name not in sys.stdlib_module_names and name != "__main__"
-        if (places := locate(name))
+        if (found := locate(name))
     }
+    own = {name for name, place in places.items() if not is_installed(place)}
+    for name, module in list(sys.modules.items()):
+        package = name.partition(".")[0]
+        file = getattr(module, "__file__", None) if package in own else None
+        if isinstance(file, str) and not (real := Path(file).resolve()).is_relative_to(
+            places[package]
+        ):
+            places[name] = real
+    return {name: str(place) for name, place in places.items()}
 
 
 def find_sources(modules: Iterable[str]) -> Sources:
@@ -94,8 +106,13 @@ def find_sources(modules: Iterable[str]) -> Sources:
                 sources.installed[module] = _describe_installed(module, files)
             else:
                 sources.own |= files
-                pending += [name for file in files.values() for name in _imports_in(file)]
+                pending += imports_at(place)
     return sources
+
+
+def imports_at(place: Path) -> set[str]:
+    """The top-level modules that the import statements of a file or package name."""
+    return {name for file in _files_at(place).values() for name in _imports_in(file)}
 
 
 def _describe_installed(module: str, files: dict[str, Path]) -> str:
@@ -111,7 +128,7 @@ def _files_at(place: Path) -> dict[str, Path]:
     return {
         file.relative_to(place.parent).as_posix(): file
         for file in _walk(place, ())
-        if file.suffix in _CODE_ENDINGS and file.is_file()
+        if file.suffix in CODE_ENDINGS and file.is_file()
     }
 
 
@@ -124,8 +141,13 @@ def _walk(place: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             yield from _walk(entry, (*above, real))
 
 
+def hash_file(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
 def _hash_files(files: dict[str, Path]) -> str:
-    return digest_of({name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in files})
+    return digest_of({name: hash_file(file) for name, file in files.items()})
 
 
 def nodes_of(file: Path) -> Iterator[ast.AST]:

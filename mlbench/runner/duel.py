@@ -1,5 +1,6 @@
 """The cases of a plan that run the repository's code, timed on both sides until decided."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from mlbench.results.comparison import Comparison
 from mlbench.results.looks import Key, sample_until_decided
 from mlbench.runner.environment import empty_result
 from mlbench.runner.launch import ForkServer
+from mlbench.runner.lending import lend
+from mlbench.runner.named_files import NamedFiles
 from mlbench.runner.notices import notify
 from mlbench.runner.rounds import Rounds
 from mlbench.runner.sides import WORKER, Side, find_homes, modules_of
@@ -35,7 +38,8 @@ class Duel:
         return home is not None and not (self.old.tree / home / WORKER).is_file()
 
     def fight(self, threshold: float, servers: dict[int, ForkServer]) -> Comparison:
-        plan = self._plan
+        plan, files = self._plan, NamedFiles(self._plan.import_paths)
+        lent = lend(self.old.root, self.old.tree, set().union(*map(files.of, plan.cases)))
         # A server may have imported the very code under test, if this is NumPy's repository.
         servers = {n: one for n, one in servers.items() if not one.has_imported(self._homes)}
         folders = {name: self._scratch / str(at) for at, name in enumerate(plan.datasets)}
@@ -54,8 +58,13 @@ class Duel:
             if objection and finding.case.status != "failed":
                 finding.verdict, finding.reasons = Verdict.NOT_JUDGED, [objection]
                 finding.changes, finding.samples = {}, 0
-        comparison.notes += [f"Old: {self.old.describe()}.", f"New: {self.new.describe()}."]
-        if self._left_out:
-            left = f"Cases left out, as they run no code of this repository: {self._left_out}."
-            comparison.notes.append(left)
+        comparison.notes += self._notes(lent)
         return comparison
+
+    def _notes(self, lent: list[Path]) -> Iterator[str]:
+        yield f"Old: {self.old.describe()}."
+        yield f"New: {self.new.describe()}."
+        if used := [str(one) for one in lent if any(map(one.is_relative_to, self.old.places))]:
+            yield f"Git ignores these, so both sides had the working tree's: {', '.join(used)}."
+        if self._left_out:
+            yield f"Cases left out, as they run no code of this repository: {self._left_out}."

@@ -74,6 +74,7 @@ def become_worker(channel: socket.socket, pipes: list[int], request: dict[str, A
         for number, pipe in enumerate(pipes):
             os.dup2(pipe, number)
             os.close(pipe)
+        os.chdir(request["folder"])
         os.environ.update(request["variables"])
         sys.path[:0] = request["search"]
         sys.pycache_prefix, sys.dont_write_bytecode = os.environ["PYTHONPYCACHEPREFIX"], False

@@ -5,9 +5,9 @@ import functools
 from mlbench.experiment.case import Case
 from mlbench.peers.registry import find_library
 from mlbench.results.record import CaseResult, Result
-from mlbench.runner.code import code_hash, digest_of, modules_named
+from mlbench.runner.code import code_hash, digest_of, hash_file, modules_named
 from mlbench.runner.environment import PACKAGES
-from mlbench.runner.named_files import named_in_params, named_in_sources
+from mlbench.runner.named_files import NamedFiles
 
 # Names and numbers that shift when other cases are added.
 _INCIDENTAL = {"dataset", "group", "notes"}
@@ -15,8 +15,8 @@ _INCIDENTAL = {"dataset", "group", "notes"}
 
 class Identities:
     def __init__(self, result: Result, import_paths: list[str]) -> None:
-        self._result, self._folders = result, import_paths
-        self._files = functools.cache(lambda modules: named_in_sources(modules, import_paths))
+        self._result, self._files = result, NamedFiles(import_paths)
+        self._file_hash = functools.cache(hash_file)
         self._code_hash = functools.cache(code_hash)
         self._version = functools.cache(lambda library: find_library(library).version())
 
@@ -32,8 +32,7 @@ class Identities:
                 result.config.seed,
                 case.threads or environment.threads,
                 self.code_hash(case),
-                self._files(modules_named(case)),
-                named_in_params([case.params, case.grid], self._folders),
+                sorted((file.name, self._file_hash(file)) for file in self._files.of(case)),
                 self._version(case.library),
                 environment.python,
                 [environment.packages.get(name) for name in PACKAGES],

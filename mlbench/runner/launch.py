@@ -89,23 +89,29 @@ class _Fork:
 
 @dataclass
 class Launcher:
-    """Workers import from the folders in `search` first. `servers` are by thread count."""
+    """Workers import from the folders in `search` first, and work in `folder`.
+
+    `servers` are by thread count.
+    """
 
     search: list[Path] = field(default_factory=lambda: [CODE_PATH])
     variables: dict[str, str] = field(default_factory=dict)
     servers: dict[int, ForkServer] = field(default_factory=dict)
+    folder: Path = field(default_factory=Path)
 
     def start(self, threads: int, log: IO[bytes]) -> Child:
         search = list(map(str, self.search))
         path = os.pathsep.join(filter(None, [*search, os.environ.get("PYTHONPATH")]))
         variables = self.variables | {"PYTHONPATH": path}
         if server := self.servers.get(threads):
-            return _Fork(server, {"search": search, "variables": variables}, log)
+            request = {"search": search, "variables": variables, "folder": str(self.folder)}
+            return _Fork(server, request, log)
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "mlbench.runner.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
+            cwd=self.folder,
             env=_environment(threads) | variables,
             start_new_session=True,
         )

@@ -15,6 +15,8 @@ from mlbench.runner.limits import Deadline, Limits
 from mlbench.runner.process import WorkerProcess
 from mlbench.runner.protocol import Job, Reply
 
+# How a reason begins if the worker died, and did not merely raise.
+PROCESS_ENDED = "its process"
 _POLL_SECONDS = 0.05
 _TICK_SECONDS = 0.5
 
@@ -125,8 +127,8 @@ class LocalExecutor:
 
 def _cause(exit_code: int) -> str:
     if exit_code >= 0:
-        return f"its process exited with code {exit_code}"
+        return f"{PROCESS_ENDED} exited with code {exit_code}"
     hint = (
         ", as happens when the machine runs out of memory" if exit_code == -signal.SIGKILL else ""
     )
-    return f"its process was ended by a signal: {signal.strsignal(-exit_code)}{hint}"
+    return f"{PROCESS_ENDED} was ended by a signal: {signal.strsignal(-exit_code)}{hint}"

@@ -1,29 +1,44 @@
 """Files that a case may read besides its data, such as weights or a table of settings."""
 
 import ast
-import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from mlbench.runner.code import find_sources, nodes_of
-
-Hashes = list[tuple[str, str]]
-
-
-def named_in_sources(modules: Iterable[str], folders: list[str]) -> Hashes:
-    """Each string in the user's code is tried as a path, from its own folder and from `folders`."""
-    return _hash_existing(
-        (folder, node.value)
-        for file in find_sources(modules).own.values()
-        for node in nodes_of(file)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-        for folder in (str(file.parent), *folders)
-    )
+from mlbench.experiment.case import Case
+from mlbench.runner.code import find_sources, modules_named, nodes_of
 
 
-def named_in_params(params: object, folders: list[str]) -> Hashes:
-    return _hash_existing((folder, text) for text in _strings_of(params) for folder in folders)
+class NamedFiles:
+    """Each string in a case's parameters and in the user's code is tried as a path.
+
+    It may start from one of `folders`, or from the folder of the source that holds it.
+    """
+
+    def __init__(self, folders: list[str]) -> None:
+        self._folders = list(map(Path, folders))
+        self._in_sources: dict[tuple[str, ...], set[Path]] = {}
+
+    def of(self, case: Case) -> set[Path]:
+        if (modules := modules_named(case)) not in self._in_sources:
+            self._in_sources[modules] = {
+                file
+                for source in find_sources(modules).own.values()
+                for file in _existing(_strings_in(source), [source.parent, *self._folders])
+            }
+        in_params = _existing(_strings_of([case.params, case.grid]), self._folders)
+        return self._in_sources[modules] | in_params
+
+
+def _existing(names: Iterator[str], folders: list[Path]) -> set[Path]:
+    files = {folder / name for name in set(names) for folder in folders}
+    return {file for file in files if os.path.isfile(file) and os.access(file, os.R_OK)}
+
+
+def _strings_in(source: Path) -> Iterator[str]:
+    for node in nodes_of(source):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
 
 
 def _strings_of(value: object) -> Iterator[str]:
@@ -32,12 +47,3 @@ def _strings_of(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _strings_of(part)
-
-
-def _hash_existing(places: Iterable[tuple[str, str]]) -> Hashes:
-    hashes = []
-    for name, file in {(name, Path(folder, name)) for folder, name in places}:
-        if os.path.isfile(file) and os.access(file, os.R_OK):
-            with file.open("rb") as content:
-                hashes.append((name, hashlib.file_digest(content, "sha256").hexdigest()))
-    return sorted(hashes)

@@ -15,7 +15,7 @@ from mlbench.results.looks import Key
 from mlbench.results.record import CaseResult, Measurement, Result
 from mlbench.runner.launch import ForkServer
 from mlbench.runner.limits import Limits
-from mlbench.runner.local import LocalExecutor
+from mlbench.runner.local import PROCESS_ENDED, LocalExecutor
 from mlbench.runner.protocol import Job, Reply, Step
 from mlbench.runner.schedule import Schedule
 from mlbench.runner.sides import Side
@@ -50,7 +50,7 @@ class Rounds:
     def take(self, keys: list[Key]) -> None:
         with self._executors() as executors:
             self._warm_up(executors, [key for key in keys if self._turns(key) > 1])
-            for key in keys:
+            for key in filter(self.can_run, keys):
                 self._time(executors, key)
         self.taken += 1
 
@@ -82,7 +82,10 @@ class Rounds:
 
         def warm_up(at: int) -> None:
             for key in keys:
-                self._run(executors[at], at, key)
+                case = self._run(executors[at], at, key)
+                # Any lesser trouble may come of running beside the other side.
+                if case.status == "failed" and (case.reason or "").startswith(PROCESS_ENDED):
+                    _enter_best(self._rows[at][key], [case])
 
         with ThreadPoolExecutor(len(executors)) as pool:
             try:

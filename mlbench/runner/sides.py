@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlbench.experiment.case import Case
-from mlbench.runner.code import is_installed, locate, modules_named
+from mlbench.runner.code import imports_at, is_installed, locate, modules_named
 from mlbench.runner.launch import CODE_PATH, ForkServer, Launcher
 from mlbench.runner.protocol import Reply
 
@@ -17,20 +17,31 @@ def modules_of(case: Case) -> set[str]:
 
 
 def find_homes(root: Path, modules: set[str], import_paths: list[str]) -> dict[str, Path]:
-    """For each module that the repository holds, its import folder, relative to `root`.
+    """The import folder, from `root`, of each module that the repository holds.
 
-    The repository's copy wins over an installed one, which would be the same on both sides.
+    That covers `modules` and what those in the repository import. The repository's copy wins over
+    an installed one, which would be the same on both sides.
     """
-    homes = {}
-    for module in modules:
-        found = [place.resolve().parent for place in locate(module)]
-        files = f"{module}.py", f"{module}/__init__.py"
-        for folder in [*found, *map(Path, import_paths), root, root / "src"]:
-            is_there = folder in found or any((folder / file).is_file() for file in files)
-            if is_there and _is_in(folder, root):
-                homes[module] = folder.relative_to(root)
-                break
+    homes, pending, seen = {}, sorted(modules), set(sys.stdlib_module_names)
+    while pending:
+        if (module := pending.pop()) in seen:
+            continue
+        seen.add(module)
+        if folder := _home_of(module, root, import_paths):
+            homes[module] = folder.relative_to(root)
+            if module != "mlbench":  # it imports nothing else of its repository
+                pending += sorted(imports_at(folder / module) | imports_at(folder / f"{module}.py"))
     return homes
+
+
+def _home_of(module: str, root: Path, import_paths: list[str]) -> Path | None:
+    found = [place.resolve().parent for place in locate(module)]
+    files = f"{module}.py", f"{module}/__init__.py"
+    for folder in [*found, *map(Path, import_paths), root, root / "src"]:
+        is_there = folder in found or any((folder / file).is_file() for file in files)
+        if is_there and _is_in(folder, root):
+            return folder
+    return None
 
 
 def _is_in(path: Path, root: Path) -> bool:
@@ -65,9 +76,12 @@ class Side:
         # Python's and numba's caches can miss an edit, and would be written into the checkout.
         variables = {
             "PYTHONPYCACHEPREFIX": str(self.scratch / "bytecode"),
+            "PYTHONDONTWRITEBYTECODE": "",  # or that folder would stay empty
             "NUMBA_CACHE_DIR": str(self.scratch / "numba"),
         }
-        return Launcher(list(dict.fromkeys(search)), variables, servers)
+        folder = self.moved(Path.cwd())  # so that a relative path names this side's file
+        folder.mkdir(parents=True, exist_ok=True)
+        return Launcher(list(dict.fromkeys(search)), variables, servers, folder)
 
     def objection(self, case: Case, reply: Reply) -> str | None:
         """Record what a worker imported, and say if it was not this side's code."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.running import mlbench, write_config
+from tests.runner.repositories import commit, git
 
 MODEL = """
 import numba
@@ -15,7 +16,7 @@ import numpy as np
 from shop.helper import steps
 
 
-@numba.njit(cache=True)
+@numba.njit("i8()", cache=True)
 def count():
     return steps()
 
@@ -30,20 +31,6 @@ class Model:
 """
 HELPER = "import numba\n\n@numba.njit\ndef steps():\n    return {}\n"
 BASE_COMMIT = Path(__file__).parents[2] / ".ci/base-commit"
-
-
-def git(folder, *arguments):
-    identity = "-c", "user.name=Test", "-c", "user.email=test@example.org"
-    done = subprocess.run(
-        ["git", *identity, *arguments], cwd=folder, capture_output=True, check=True
-    )
-    return done.stdout.decode().strip()
-
-
-def commit(folder):
-    git(folder, "add", "--all")
-    git(folder, "commit", "--allow-empty", "--no-gpg-sign", "-m", "A commit")
-    return git(folder, "rev-parse", "HEAD")
 
 
 @pytest.fixture
@@ -82,6 +69,56 @@ def test_a_side_that_imports_the_others_code_is_not_judged(shop):
     done = check(shop)
     assert done.returncode == 3
     assert "which is not its own copy" in " ".join(done.stdout.split())
+
+
+def test_a_crash_that_happens_only_once_is_a_regression(shop, tmp_path_factory):
+    mark = tmp_path_factory.mktemp("outside") / "crashed"
+    once = f"os.path.exists('{mark}') or (os.mkdir('{mark}'), os.abort())\n        return self"
+    (shop / "src/shop/model.py").write_text("import os" + MODEL.replace("return self", once))
+    done = check(shop)
+    assert (done.returncode, "ended by a signal" in done.stdout) == (1, True)
+
+
+def grown(done):
+    assert done.returncode == 1, done.stdout + done.stderr
+    return "its count of steps grew from 100 to 200" in " ".join(done.stdout.split())
+
+
+def test_each_side_has_its_own_tracked_files_and_the_old_one_borrows_the_rest(shop):
+    reading = "sum(int(open(name).read()) for name in ('steps.txt', 'untracked.txt', 'big/' + 'x'))"
+    model = "import shop._version" + MODEL.replace('"steps": count()', f'"steps": {reading}')
+    (shop / "src/shop/model.py").write_text(model)
+    (shop / ".gitignore").write_text("_version.py\nbig/\n")
+    (shop / "steps.txt").write_text("100")
+    commit(shop)
+    (shop / "big").mkdir()
+    for name in ("src/shop/_version.py", "untracked.txt", "big/x"):
+        (shop / name).write_text("0")
+    (shop / "steps.txt").write_text("200")
+    assert grown(done := check(shop))
+    assert "src/shop/_version.py" in done.stdout
+
+
+def test_a_library_behind_an_adapter_is_the_repositorys_and_not_the_installed_copy(
+    shop, tmp_path_factory, monkeypatch
+):
+    installed = tmp_path_factory.mktemp("env") / "site-packages"
+    shutil.copytree(shop / "src", installed)
+    monkeypatch.setenv("PYTHONPATH", str(installed))
+    (shop / "adapter.py").write_text("from shop.model import Model")
+    write_config(shop, ["adapter:Model"])
+    commit(shop)
+    (shop / "src/shop/helper.py").write_text(HELPER.format(200))
+    assert grown(check(shop))
+
+
+def test_a_link_from_the_commit_into_the_checkout_is_not_judged(shop):
+    (shop / "src/shop/helper.py").rename(shop / "real.py")
+    (shop / "src/shop/helper.py").symlink_to(shop / "real.py")
+    commit(shop)
+    done = check(shop)
+    assert done.returncode == 3
+    assert "imported shop.helper from" in " ".join(done.stdout.split())
 
 
 def test_a_crash_is_a_regression(shop):
