@@ -81,7 +81,7 @@ def load_replaceable(path: Path) -> Result | None:
     try:
         return load(path)
     except InputError as error:
-        message = "it exists, and does not open as a result. Delete it, or give --out another name."
+        message = "it exists, and does not open as a result. Give --out another name."
         raise InputError(message, path) from error
 
 
