@@ -2,12 +2,11 @@
 
 import statistics
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from mlbench.results import quality
 from mlbench.results.change import FALSE_ALARM_RATE, MIN_SAMPLES, Change, Verdict, judge_times
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import Phase, times
+from mlbench.results.timing import Phase, longest_sample, times
 
 # A shorter phase is mostly the noise of the interpreter and the caches.
 _LEAST_SECONDS = 1e-3
@@ -96,10 +95,7 @@ class _Judge:
             return Finding(new, Verdict.NOT_JUDGED, [reason])
         if not old.measured or new.status not in _TROUBLES:
             return Finding(new, Verdict.INCONCLUSIVE, ["a run stopped before it was measured"])
-        longest = max(
-            map(sum, zip_longest(old.fit_seconds, old.predict_seconds or [], fillvalue=0))
-        )
-        if new.status == "timeout" and longest > self.new.config.timeout:
+        if new.status == "timeout" and longest_sample(old) > self.new.config.timeout:
             return Finding(new, Verdict.NOT_JUDGED, ["the timeout is now below its old time"])
         return Finding(new, Verdict.BROKEN, [f"it now {_TROUBLES[new.status]}: {new.reason}"])
 

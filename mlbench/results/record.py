@@ -44,6 +44,11 @@ class Sample(BaseModel):
     def auc_loss(self) -> float | None:
         return None if self.auc is None else 1 - self.auc
 
+    @property
+    def resident_bytes(self) -> int:
+        """What the memory limit applies to."""
+        return (self.baseline_memory_bytes or 0) + (self.peak_memory_bytes or 0)
+
 
 class Measurement(BaseModel):
     fit_seconds: float

@@ -1,11 +1,12 @@
 """Carry an earlier run's samples into a new one, wherever they are still true."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection
-from itertools import zip_longest
 
 from mlbench.experiment.config import Config
 from mlbench.results.record import CaseResult, Measurement, Result, Sample
+from mlbench.results.timing import longest_sample
 
 # Between the CPUs of a cluster whose hosts differ.
 CPU_SEPARATOR = " / "
@@ -17,16 +18,18 @@ def carry_over(earlier: Result, result: Result, hosts: Collection[str]) -> None:
     if not _is_same_hardware(earlier, result):
         return
     known = {case.key: case for case in earlier.cases}
+    tried_by_row = settings_by_row(earlier.cases)
     for experiment in dict.fromkeys(case.experiment for case in result.cases):
         places = [at for at, case in enumerate(result.cases) if case.experiment == experiment]
         cases = [result.cases[at].model_copy(deep=True) for at in places]
+        by_row = settings_by_row(cases)
         for row in (case for case in cases if case.setting is None):
-            old = known.get(row.key)
-            if old is None or not _is_same_case(old, row):
-                continue
-            tried, settings = _settings_of(old, earlier.cases), _settings_of(row, cases)
-            if _search_stands(tried, settings) and all(
-                _is_within_limits(one, earlier.config, result.config) for one in (old, *tried)
+            old, tried, settings = known.get(row.key), tried_by_row[row.key], by_row[row.key]
+            if (
+                old
+                and _is_same_case(old, row)
+                and _search_stands(tried, settings)
+                and _limits_allow(old, tried, earlier.config, result.config)
             ):
                 _restore_row(row, old, earlier.config, result.config)
                 for setting, old_setting in zip(settings, tried):
@@ -42,10 +45,10 @@ def carry_over(earlier: Result, result: Result, hosts: Collection[str]) -> None:
 
 def would_lose(earlier: Result, result: Result) -> bool:
     """Whether `earlier` has results that `result` has not, apart from those it takes again."""
-    current = {case.key: case for case in result.rows}
+    current = {case.key: case for case in result.rows} if _is_same_hardware(earlier, result) else {}
     for old in earlier.rows:
         new = current.get(old.key)
-        if new and _is_same_case(old, new) and _is_same_hardware(earlier, result):
+        if new and _is_same_case(old, new):
             if len(_lasting_samples(old)) > len(new.samples):
                 return True
         elif old.samples or old.status in ("timeout", "memory"):
@@ -70,14 +73,19 @@ def wanted_samples(case: CaseResult, repeats: int) -> int:
     return (1 if first > SLOW_SECONDS and case.setting is None else repeats) * case.samples_a_repeat
 
 
+def settings_by_row(cases: list[CaseResult]) -> dict[tuple[str, str, str], list[CaseResult]]:
+    """The settings of each search, by its row's key. Any other row has none."""
+    settings = defaultdict(list)
+    for case in cases:
+        if case.setting_of is not None:
+            settings[case.experiment, case.setting_of, case.library].append(case)
+    return settings
+
+
 def _is_same_hardware(earlier: Result, result: Result) -> bool:
     old, new = earlier.environment, result.environment
     is_known = set(old.cpu.split(CPU_SEPARATOR)) <= set(new.cpu.split(CPU_SEPARATOR))
     return is_known and old.cores == new.cores
-
-
-def _settings_of(row: CaseResult, cases: list[CaseResult]) -> list[CaseResult]:
-    return [one for one in cases if (one.experiment, one.setting_of, one.library) == row.key]
 
 
 def _is_same_case(old: CaseResult, new: CaseResult) -> bool:
@@ -91,13 +99,16 @@ def _search_stands(tried: list[CaseResult], settings: list[CaseResult]) -> bool:
     return len(tried) == len(settings) and all(map(_is_same_case, tried, settings))
 
 
-def _is_within_limits(old: CaseResult, then: Config, now: Config) -> bool:
-    """Whether its samples also keep to the limits as they are now."""
-    spent = map(sum, zip_longest(old.fit_seconds, old.predict_seconds or [], fillvalue=0))
-    if now.timeout < then.timeout and max(spent, default=0) > now.timeout:
+def _limits_allow(row: CaseResult, settings: list[CaseResult], then: Config, now: Config) -> bool:
+    """Whether a row's samples, and its search's, stand under the limits as they are now."""
+    was_raised = now.timeout > then.timeout or (now.memory_limit or 0) > (then.memory_limit or 0)
+    if row.grid and was_raised:  # a setting that was dropped might now win
         return False
-    peaks = ((one.baseline_memory_bytes or 0) + (one.peak_memory_bytes or 0) for one in old.samples)
-    return max(peaks, default=0) <= (now.memory_limit or math.inf)
+    cases = row, *settings
+    if now.timeout < then.timeout and max(map(longest_sample, cases)) > now.timeout:
+        return False
+    limit = now.memory_limit or math.inf
+    return all(sample.resident_bytes <= limit for case in cases for sample in case.samples)
 
 
 def _lasting_samples(case: CaseResult) -> list[Sample]:
@@ -106,9 +117,6 @@ def _lasting_samples(case: CaseResult) -> list[Sample]:
 
 
 def _restore_row(row: CaseResult, old: CaseResult, then: Config, now: Config) -> None:
-    was_raised = now.timeout > then.timeout or (now.memory_limit or 0) > (then.memory_limit or 0)
-    if old.grid and was_raised:  # a setting that was dropped might now win
-        return
     _copy_samples(row, old, min(len(_lasting_samples(old)), wanted_samples(old, now.repeats)))
     if len(row.samples) == wanted_samples(row, now.repeats):
         row.status, row.trace, row.regions = "ok", old.trace, old.regions

@@ -3,6 +3,7 @@
 import math
 import statistics
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 from scipy.special import stdtrit
@@ -42,6 +43,12 @@ def times(case: CaseResult, phase: Phase) -> list[float]:
 def median_time(case: CaseResult, phase: Phase) -> float | None:
     seconds = times(case, phase)
     return statistics.median(seconds) if seconds else None
+
+
+def longest_sample(case: CaseResult) -> float:
+    """What the timeout applies to."""
+    samples = zip_longest(case.fit_seconds, case.predict_seconds or [], fillvalue=0.0)
+    return max(map(sum, samples), default=0)
 
 
 def time_ratio(slow: list[float], fast: list[float]) -> Ratio:

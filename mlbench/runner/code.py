@@ -85,10 +85,10 @@ def imported_places() -> dict[str, str]:
     for name, module in list(sys.modules.items()):
         package = name.partition(".")[0]
         file = getattr(module, "__file__", None) if package in own else None
-        if isinstance(file, str) and not (real := Path(file).resolve()).is_relative_to(
-            places[package]
-        ):
-            places[name] = real
+        if isinstance(file, str):
+            real = Path(file).resolve()
+            if not real.is_relative_to(places[package]):
+                places[name] = real
     return {name: str(place) for name, place in places.items()}
 
 
@@ -106,13 +106,13 @@ def find_sources(modules: Iterable[str]) -> Sources:
                 sources.installed[module] = _describe_installed(module, files)
             else:
                 sources.own |= files
-                pending += imports_at(place)
+                pending += _imports_in(files.values())
     return sources
 
 
 def imports_at(place: Path) -> set[str]:
     """The top-level modules that the import statements of a file or package name."""
-    return {name for file in _files_at(place).values() for name in _imports_in(file)}
+    return set(_imports_in(_files_at(place).values()))
 
 
 def _describe_installed(module: str, files: dict[str, Path]) -> str:
@@ -156,8 +156,8 @@ def nodes_of(file: Path) -> Iterator[ast.AST]:
             yield from ast.walk(ast.parse(file.read_bytes()))
 
 
-def _imports_in(file: Path) -> Iterator[str]:
-    for node in nodes_of(file):
+def _imports_in(files: Iterable[Path]) -> Iterator[str]:
+    for node in (node for file in files for node in nodes_of(file)):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

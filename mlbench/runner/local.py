@@ -109,11 +109,9 @@ class LocalExecutor:
     def _within_limits(self, reply: Reply) -> Reply:
         """A sample that slipped past a limit between two looks gets the same verdict."""
         if measurement := reply.measurement:
-            sample = measurement.sample
             if measurement.seconds > self._limits.timeout:
                 return self._timed_out()
-            peak = (sample.baseline_memory_bytes or 0) + (sample.peak_memory_bytes or 0)
-            if peak > self._limits.memory_bytes:
+            if measurement.sample.resident_bytes > self._limits.memory_bytes:
                 return self._out_of_memory()
         return reply
 

@@ -67,7 +67,7 @@ class WorkerProcess:
         pipe = self._process.stdout.fileno()
         while b"\n" not in self._unread:
             if not select.select([pipe], [], [], wait)[0]:
-                if self._family[0].status() == psutil.STATUS_ZOMBIE:  # its children hold the pipe
+                if not _is_alive(self._family[0]):  # its children hold the pipe
                     raise EOFError
                 return None
             if not (arrived := os.read(pipe, 1 << 16)):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from mlbench.experiment.grids import walk_of
 from mlbench.results.record import CaseResult, Measurement
-from mlbench.results.resuming import wanted_samples
+from mlbench.results.resuming import settings_by_row, wanted_samples
 from mlbench.runner.protocol import Reply, Step, fold_state
 
 Execute = Callable[[CaseResult, Step], Reply]
@@ -37,11 +37,7 @@ class Schedule:
         self._may_repeat = may_repeat
         self._cases, self._repeats, self._execute = cases, repeats, execute
         self._numbers = {case.key: number for number, case in enumerate(cases)}
-        self._settings: dict[tuple[str, str | None, str], list[CaseResult]] = {}
-        for case in cases:
-            self._settings.setdefault((case.experiment, case.setting_of, case.library), []).append(
-                case
-            )
+        self._settings = settings_by_row(cases)
 
     def samples_left(self) -> int:
         return samples_left(self._cases, self._repeats)
@@ -59,7 +55,7 @@ class Schedule:
             if len(case.samples) % case.samples_a_repeat:
                 continue  # this repeat was begun by an earlier run
             if repeat and not self._may_repeat(case):
-                for ended in _waiting([case, *self._settings.get(case.key, [])]):
+                for ended in _waiting([case, *self._settings[case.key]]):
                     ended.status = "ok"
             elif case.starts_from_all_rows:
                 yield self._take(case, Step(repeat=repeat, keep=self._state(case)))
