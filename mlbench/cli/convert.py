@@ -1,11 +1,12 @@
 """`mlbench convert`: write a data file in another format."""
 
 import os
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
-from mlbench.cli.load import INPUT_HELP, Format, Ignore, Target
+from mlbench.cli.load import INPUT_HELP, Format, Ignore, Keep, Missing, Target
 from mlbench.report.text import printable
 
 _OUTPUT_HELP = (
@@ -24,6 +25,8 @@ def convert(
     ] = None,
     target: Target = None,
     ignore: Ignore = None,
+    keep: Keep = None,
+    missing: Missing = None,
     drop: Annotated[list[str] | None, Option(metavar="WHAT", help=_DROP_HELP)] = None,
 ) -> None:
     """Convert a data file to another format, refusing to lose anything.
@@ -45,9 +48,13 @@ def convert(
             to=to,
             target=target,
             ignore=ignore or (),
+            keep=keep or (),
+            missing=missing,
             drop=[name.strip() for names in drop or () for name in names.split(",")],
             on_progress=bar.show,
         )
+    for note in written.notes:
+        print(printable(note), file=sys.stderr)
     if destination != "-":
         shape = f"{counted(written.rows, 'row')} × {counted(len(written.attributes), 'feature')}"
         print(f"Wrote {printable(destination)}: {shape}")

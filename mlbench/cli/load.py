@@ -27,6 +27,14 @@ Target = Annotated[
 Ignore = Annotated[
     list[str] | None, Option(metavar="NAME", help="Leave this column out. Can be repeated.")
 ]
+Keep = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Use a column that would be left out. Can be repeated."),
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help="What a missing CSV cell holds, in place of NA and ?. Repeatable."),
+]
 
 
 def load(
@@ -34,6 +42,8 @@ def load(
     format: Format = None,
     target: Target = None,
     ignore: Ignore = None,
+    keep: Keep = None,
+    missing: Missing = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead.")] = False,
     compare: Annotated[
         bool, Option("--compare", help="Also time liac-arff, scipy and scikit-learn.")
@@ -62,14 +72,14 @@ def load(
     racing = compare or plot is not None
     if racing and (file == "-" or is_named_part(file) or Path(file).is_fifo()):
         raise InputError("readers can be compared only on a file. Make one with `mlbench convert`.")
+    options: dict[str, Any] = {"target": target, "missing": missing}
+    options |= {"ignore": ignore or [], "keep": keep or []}
     plot_format = _plot_format(plot) if plot else ""
     # The plot's file is opened first, so that a wrong path does not waste the race.
     with atomic_write(plot) if plot else contextlib.nullcontext() as picture:
         with ByteBar(printable(os.path.basename(file))) as bar:
-            inspection = inspect_file(file, format, Hints.of(target, ignore or ()), bar.show)
-        laps = (
-            _race(inspection, {"target": target, "ignore": ignore or []}, timeout) if racing else []
-        )
+            inspection = inspect_file(file, format, Hints.of(**options), bar.show)
+        laps = _race(inspection, options, timeout) if racing else []
         if picture:
             from mlbench.report.memory_plot import plot_memory
 

@@ -43,6 +43,9 @@ def collect(reader: Reader, dtype: np.dtype) -> Dataset:
         weights=_pad(weights, y.size, 1).finish() if weights.size else None,
         groups=_pad(groups, y.size, NO_GROUP).finish() if groups.size else None,
         name=reader.name,
+        notes=reader.notes,
+        row_names=reader.row_names,
+        missing=reader.missing,
     )
 
 

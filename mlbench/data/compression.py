@@ -1,17 +1,23 @@
-"""gzip, bzip2 and xz streams."""
+"""gzip, bzip2 and xz streams, and the one file in a ZIP archive."""
 
 import bz2
 import contextlib
 import gzip
 import io
 import lzma
+import zipfile
 import zlib
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any
+
+from mlbench.data.wording import listed
+from mlbench.errors import InputError
 
 SUFFIXES = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz"}
 MAGIC_BYTES = 10
-DAMAGE = (gzip.BadGzipFile, zlib.error, lzma.LZMAError)
+DAMAGE = (gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+ZIP_MAGIC = b"PK\3\4"
 _XZ_MEMORY_BYTES = 1 << 30
 
 
@@ -30,6 +36,34 @@ def decompressing(raw: Any, compression: str) -> Any:
     if compression == "bzip2":
         return _Members(raw, bz2.BZ2Decompressor)
     return _Members(raw, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ, _XZ_MEMORY_BYTES))
+
+
+def zip_member(file: Any, name: str) -> Any:
+    """The one file in a ZIP archive, open. None for `.mlb`, whose own reader judges it."""
+    is_named_mlb = name.lower().endswith(".mlb")
+    try:
+        archive = zipfile.ZipFile(file)
+        # Folders, and the hidden files that macOS adds, are no data.
+        names = [
+            member.filename
+            for member in archive.infolist()
+            if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+        ]
+        if "header.json" in names or (is_named_mlb and len(names) != 1):
+            return None
+        if len(names) == 1:
+            return archive.open(archive.getinfo(names[0]))
+    except (*DAMAGE, ValueError, IndexError, RuntimeError, OverflowError, OSError) as error:
+        if is_named_mlb:
+            return None
+        if "is encrypted" in str(error):
+            raise InputError("is a ZIP archive with a password. Unpack it.", name) from None
+        message = f"is a ZIP archive that is cut off or damaged ({error!s:.100})."
+        raise InputError(message, name) from None
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        raise InputError("is a spreadsheet or another Office document. Save it as CSV.", name)
+    holds = f"of several files: {listed(names)}. Unpack it, and name one" if names else "of no file"
+    raise InputError(f"is a ZIP archive {holds}.", name)
 
 
 def compressing(file: Any, compression: str | None) -> Any:

@@ -32,6 +32,8 @@ def convert(
     to: str | None = None,
     target: str | None = None,
     ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    missing: Iterable[str] | None = None,
     drop: Iterable[str] = (),
     on_progress: OnProgress | None = None,
 ) -> Outline:
@@ -39,7 +41,8 @@ def convert(
 
     Refuses to lose anything that `drop` does not name. Returns an outline of what was written.
     """
-    to, hints, dropped = _output_format(destination, to), Hints.of(target, ignore), set(drop)
+    to, dropped = _output_format(destination, to), set(drop)
+    hints = Hints.of(target, ignore, keep, missing)
     for name in dropped - set(DROPPABLE):
         raise InputError(f"{quoted(name)} cannot be dropped. {suggestion(name, DROPPABLE)}")
     if os.path.isfile(source) and os.path.isfile(destination):  # noqa: SIM102

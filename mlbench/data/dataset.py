@@ -1,7 +1,7 @@
 """A dataset as its file declared it: nominal values as codes, and NaN for what is missing."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -37,12 +37,22 @@ class Numbered(Sequence[Attribute]):
 
 
 @dataclass(frozen=True)
+class Missing:
+    """How a CSV file spells what is missing. `spellings` is None for the usual ones.
+    `placeholders` has the word that stands for a missing number in a column, by its name."""
+
+    spellings: tuple[str, ...] | None = None
+    placeholders: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Rows of features with their target.
 
     `X` has shape (rows, len(attributes)). `y` is float64, coded like any other column as
     `target` describes; `labels` spells it out. `weights` and `groups` (LIBSVM's `qid`) are None
-    if the file has none.
+    if the file has none. `notes` say what reading it took for granted, and `row_names` are the
+    string columns that hold a pandas or R index.
     """
 
     X: np.ndarray | sparse.csr_array
@@ -52,6 +62,9 @@ class Dataset:
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     name: str = ""
+    notes: tuple[str, ...] = ()
+    row_names: tuple[str, ...] = ()
+    missing: Missing = Missing()
 
     @property
     def labels(self) -> np.ndarray:

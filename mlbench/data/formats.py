@@ -5,7 +5,7 @@ import re
 from importlib import import_module
 from typing import Any
 
-from mlbench.data.source import plain_name
+from mlbench.data.source import Source, plain_name
 from mlbench.data.wording import quoted, suggestion
 from mlbench.errors import InputError
 
@@ -48,8 +48,9 @@ def format_of_suffix(file: str) -> str | None:
     return _SPELLINGS.get(plain_name(file).suffix[1:].lower())
 
 
-def recognise(file: str, head: bytes, given: str | None) -> str:
+def recognise(source: Source, given: str | None) -> str:
     """The format that was given, else the one that the content or failing that the name shows."""
+    file, head = source.name, source.head
     if not head:
         raise InputError("is empty.", file)
     for marks, message in _UNREADABLE.items():
@@ -65,10 +66,11 @@ def recognise(file: str, head: bytes, given: str | None) -> str:
         return "arff"
     if content and _LIBSVM_ROW.fullmatch(content[0]):
         return "libsvm"
-    if by_name := format_of_suffix(file):
+    if by_name := format_of_suffix(str(source.plain_name)):
         return by_name
     if head[:1000].count(b"\0") > 2:
-        raise InputError("is not UTF-8 text, Parquet or .mlb, so it cannot be read.", file)
+        what = "is a ZIP archive of a file that " * (source.compression == "zip")
+        raise InputError(f"{what}is not UTF-8 text, Parquet or .mlb, so it cannot be read.", file)
     if not content:
         return "arff" if any(line.startswith(b"%") for line in lines) else "libsvm"
     if re.match(rb"([-+\w.,]++[ \t]++)*(qid|\d+):[^\s:,;]+(\s|#|$)", content[0]):
@@ -77,6 +79,8 @@ def recognise(file: str, head: bytes, given: str | None) -> str:
         return "libsvm"  # a row of zeros
     if re.search(rb"[,;\t|]", content[0]):
         return "tsv" if b"\t" in content[0] else "csv"
+    if 2 * sum(bool(re.search(rb"[,;\t|]", line)) for line in content) > len(content):
+        return "csv"  # below a title
     raise InputError(
         f"{quoted(content[0])} does not look like the start of ARFF, LIBSVM or CSV. "
         f"Name the format with --format: {', '.join(FORMATS)}.",

@@ -91,6 +91,15 @@ class Lines:
     def unread(self, text: bytes) -> None:
         self._rest = text + self._rest
 
+    def content_lines(self, comment: bytes) -> Iterator[int]:
+        """The numbers of the lines still to come that are neither blank nor comments."""
+        scratch = Scratch()
+        while (text := self.read(scratch)) is not None:
+            for line in text.tobytes().splitlines():
+                if line.strip() and not line.lstrip().startswith(comment):
+                    yield self.number
+                self.number += 1
+
     def located(self, error: LineError) -> InputError:
         return InputError(str(error), self.source.name, self.number + error.offset)
 

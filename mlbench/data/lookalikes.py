@@ -7,10 +7,15 @@ from collections.abc import Iterable
 _SHORTEST_WORD = 3
 
 
-def plain_spelling(label: str) -> str:
+def caseless(label: str) -> str:
     """The label without its case, final full stop, or typographic spaces and letters."""
-    plain = unicodedata.normalize("NFKC", label).replace("’", "'").strip().removesuffix(".")
-    return plain.casefold() if len(plain) >= _SHORTEST_WORD else label
+    plain = unicodedata.normalize("NFKC", label).replace("’", "'")
+    return plain.strip().removesuffix(".").casefold()
+
+
+def plain_spelling(label: str) -> str:
+    plain = caseless(label)
+    return plain if len(plain) >= _SHORTEST_WORD else label
 
 
 def find_lookalikes(labels: Iterable[str]) -> tuple[str, str] | None:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from mlbench.data import formats, named
 from mlbench.data.in_memory import MemoryReader
+from mlbench.data.parquet import is_parquet_folder
 from mlbench.data.reader import Hints, Reader
 from mlbench.data.source import OnProgress, Source
+from mlbench.errors import InputError
 
 Place = str | os.PathLike[str]
 
@@ -30,12 +32,25 @@ def open_reader(
     several_passes: bool = False,
     on_progress: OnProgress | None = None,
 ) -> Iterator[tuple[Reader, Source | None]]:
-    """A reader of all the file's columns, and the file; a named dataset has none."""
+    """A reader of all the file's columns, and the file; a named dataset or a folder has none."""
     if is_named_part(path):
         yield MemoryReader(named.load_part(os.fspath(path)), "named"), None
         return
+    if is_parquet_folder(path):
+        _check_missing("parquet", hints, path)
+        from mlbench.data.parquet.folder import ParquetFolder
+
+        yield formats.reader_class("parquet")(ParquetFolder(path), hints), None
+        return
     with contextlib.closing(Source(path, on_progress)) as source:
-        format = formats.recognise(source.name, source.head, format)
+        format = formats.recognise(source, format)
+        _check_missing(format, hints, path)
         if several_passes:
             source.allow_rereading()
         yield formats.reader_class(format)(source, hints), source
+
+
+def _check_missing(format: str, hints: Hints, path: Place) -> None:
+    if hints.missing.spellings is not None and format not in ("csv", "tsv") and not hints.like:
+        message = "`missing` is for CSV and TSV. This format has its own mark for a missing value."
+        raise InputError(message, shown_name(path))

@@ -62,6 +62,7 @@ class Outline:
     # The coarsest of "s", "ms" and "us" that every date fits, or None if none does.
     date_unit: str | None = "s"
     scratch_folder: Path | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[Attribute]:
@@ -69,7 +70,7 @@ class Outline:
 
 
 def draw_outline(reader: Reader) -> Outline:
-    outline = Outline(reader.name, reader.attributes, reader.target)
+    outline = Outline(reader.name, reader.attributes, reader.target, notes=reader.notes)
     dates, strings = (columns_of_kind(reader.attributes, kind) for kind in ("date", "string"))
     for block in reader.blocks():
         outline.rows += len(block.y)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from mlbench.data.dataset import Attribute, Dataset, Numbered
+from mlbench.data.dataset import Attribute, Dataset, Missing, Numbered
 
 NO_GROUP = -1
 BLOCK_CELLS = 1 << 18
+_TARGET_NAMES = ("class", "label", "target")
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,59 @@ class Block:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the caller knows of the columns. `like` holds the training file's, by name."""
+    """What the caller knows of the columns. `like` holds the training file's, by name, and
+    with `only_like` no other is wanted.
+
+    With `target_by_name`, a table's one column called class, label or target is preferred to the
+    last as the default target.
+    """
 
     target: str | None = None
     ignore: frozenset[str] = frozenset()
+    keep: frozenset[str] = frozenset()
+    missing: Missing = field(default_factory=Missing)
     like: Mapping[str, Attribute] = field(default_factory=dict)
+    only_like: bool = False
+    target_by_name: bool = False
 
     @classmethod
-    def of(cls, target: str | None, ignore: Iterable[str]) -> "Hints":
-        return cls(target, frozenset([ignore] if isinstance(ignore, str) else ignore))
+    def of(
+        cls,
+        target: str | None = None,
+        ignore: Iterable[str] = (),
+        keep: Iterable[str] = (),
+        missing: Iterable[str] | None = None,
+    ) -> "Hints":
+        spellings = None if missing is None else tuple(text.strip() for text in _several(missing))
+        return cls(
+            target, frozenset(_several(ignore)), frozenset(_several(keep)), Missing(spellings)
+        )
+
+    def skips(self, name: str) -> bool:
+        """Whether a column will be left out, so that nothing in it is a reason to refuse."""
+        return name in self.ignore or (self.only_like and bool(self.like) and name not in self.like)
+
+    def choose_target(self, names: list[str]) -> str | None:
+        if self.target is not None:
+            return self.target
+        usable = [name for name in names if name not in self.ignore]
+        named = [name for name in usable if name.casefold() in _TARGET_NAMES]
+        if self.target_by_name and len(named) == 1:
+            return named[0]
+        return usable[-1] if usable else None
+
+    def wants_labels(self, name: str) -> bool:
+        """Whether a text column is nominal, however many values it has."""
+        return name in self.keep or (name in self.like and self.like[name].kind == "nominal")
+
+    def wants_values(self, name: str) -> bool:
+        """Whether a column of row names is read like any other."""
+        is_used = name in self.like and self.like[name].kind != "string"
+        return is_used or name in self.keep or name == self.target
+
+
+def _several(names: Iterable[str]) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names
 
 
 class Reader:
@@ -65,10 +110,18 @@ class Reader:
     target: Attribute
     # Columns at the left of the blocks just read that the file turned out not to have.
     spare_columns = 0
+    # As in `Dataset`.
+    notes: tuple[str, ...] = ()
+    row_names: tuple[str, ...] = ()
+    missing = Missing()
 
     def blocks(self) -> Iterator[Block]:
         """One pass over the rows. `attributes` is final once a pass has ended."""
         raise NotImplementedError
+
+    def row_lines(self) -> Iterator[int]:
+        """The line of each row, if the file is text. For messages, so it need not be quick."""
+        return iter(())
 
     def settle(self) -> None:
         """Make `attributes` final now, reading through the file if it has no header."""

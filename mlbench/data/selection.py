@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from mlbench.data import limits
-from mlbench.data.reader import Block, Hints, Reader, as_dense, csr_view
+from mlbench.data.dataset import Attribute, Numbered
+from mlbench.data.reader import Block, Hints, Reader, as_dense, as_sparse, csr_view
 from mlbench.data.wording import quoted, suggestion
 from mlbench.errors import InputError
 
@@ -16,7 +18,36 @@ def changes_columns(reader: Reader, hints: Hints) -> bool:
 
 
 def selected(reader: Reader, hints: Hints, file: str) -> Reader:
+    # A test file need not have them, and LIBSVM's columns are not known yet.
+    if hints.keep and not hints.like and not isinstance(reader.attributes, Numbered):
+        names = [column.name for column in (*reader.attributes, reader.target)]
+        for name in sorted(hints.keep.difference(names)):
+            message = f"there is no column {quoted(name)} to keep. {suggestion(name, names)}"
+            raise InputError(message, file)
     return _Selection(reader, hints, file) if changes_columns(reader, hints) else reader
+
+
+def without_target(reader: Reader, target: Attribute) -> Reader:
+    """All the columns as features, and a `target` that is missing in every row."""
+    return _Unlabelled(reader, target)
+
+
+class _Unlabelled(Reader):
+    def __init__(self, reader: Reader, target: Attribute) -> None:
+        self._reader, self.format, self.name = reader, reader.format, reader.name
+        self.attributes, self.target = (*reader.attributes, reader.target), target
+        self.notes, self.row_names, self.missing = reader.notes, reader.row_names, reader.missing
+
+    def blocks(self) -> Iterator[Block]:
+        for block in self._reader.blocks():
+            if isinstance(block.X, np.ndarray):
+                X = np.column_stack([block.X, block.y])
+            else:
+                X = sparse.hstack([block.X, as_sparse(block.y[:, None])], format="csr")
+            yield replace(block, X=X, y=np.full(len(block.y), np.nan))
+
+    def row_lines(self) -> Iterator[int]:
+        return self._reader.row_lines()
 
 
 class _Selection(Reader):
@@ -40,6 +71,7 @@ class _Selection(Reader):
         if not kept:
             raise InputError("every column is ignored.", file)
         self._reader, self.format, self.name = reader, reader.format, reader.name
+        self.notes, self.row_names, self.missing = reader.notes, reader.row_names, reader.missing
         self._target = kept[-1] if hints.target is None else positions[hints.target]
         self._kept = np.array([at for at in kept if at != self._target], np.intp)
         self._new_positions = np.full(len(columns), -1, np.int32)
@@ -49,6 +81,9 @@ class _Selection(Reader):
 
     def blocks(self) -> Iterator[Block]:
         return map(self._select, self._reader.blocks())
+
+    def row_lines(self) -> Iterator[int]:
+        return self._reader.row_lines()
 
     def _select(self, block: Block) -> Block:
         X, old_target = block.X, block.X.shape[1]

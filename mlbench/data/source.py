@@ -7,7 +7,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 from mlbench.data import compression
@@ -40,6 +40,7 @@ class _Replayed(io.RawIOBase):
 
 class Source:
     """An open input. `head` is the start of its content; `position` and `size` count stored bytes.
+    `plain_name` is the name of the file inside any compression.
 
     A pipe can be read once only, unless `allow_rereading` is called first.
     """
@@ -50,6 +51,7 @@ class Source:
         self._on_progress = on_progress
         self._files = contextlib.ExitStack()
         self.size: int | None = None
+        self.plain_name = plain_name(self.name)
         with contextlib.ExitStack() as on_failure, self._reading():
             on_failure.callback(self.close)
             if piped:
@@ -101,10 +103,24 @@ class Source:
         self._content: Any = _Replayed(magic, self._file, self._advance)
         if self.compression:
             self._content = compression.decompressing(self._content, self.compression)
+        elif magic.startswith(compression.ZIP_MAGIC):
+            if self.size is None:  # its list of files is at its end
+                return self._spool()
+            self._unzip(len(magic))
         head = memoryview(bytearray(_HEAD_BYTES))
         self.head = bytes(head[: self.fill(head)])
         self._content = _Replayed(self.head, self._content, self._count_content)
         self._touched = False
+
+    def _unzip(self, position: int) -> None:
+        if (member := compression.zip_member(self._file, self.name)) is None:
+            self._file.seek(position)
+            return
+        self.compression, self.plain_name = "zip", Path(PurePosixPath(member.name).name)
+        self._content = _Replayed(b"", member, lambda _: self.report(self._share_read()))
+
+    def _share_read(self) -> float:
+        return self._file.tell() / (self.size or 1)
 
     def _advance(self, count: int) -> None:
         self.position += count

@@ -39,6 +39,7 @@ class Summary:
     grouped: bool = False
     first_index: int | None = None
     classes: dict[str, int] | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def density(self) -> float:
@@ -46,7 +47,7 @@ class Summary:
 
 
 def summarise(reader: Reader) -> Summary:
-    summary = Summary(reader.format, reader.name, reader.target)
+    summary = Summary(reader.format, reader.name, reader.target, notes=reader.notes)
     has_header = not isinstance(reader.attributes, Numbered)
     nominal = columns_of_kind(reader.attributes, "nominal")
     not_numeric = columns_of_kind(reader.attributes, "nominal", "string", "date")

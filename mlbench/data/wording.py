@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 _LONGEST_SHOWN = 60
@@ -24,6 +25,15 @@ def listed(names: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def how_to_keep(names: Sequence[str], as_what: str = "") -> str:
+    """The sentence that says how to undo leaving these columns out."""
+    is_one = len(names) == 1
+    is_short = is_one and len(names[0]) <= _LONGEST_SHOWN and names[0].isprintable()
+    flag = f"--keep {shlex.quote(names[0]) if is_short else 'NAME'}"
+    what = ("it" if is_one else "one") + (f" as {as_what}" if as_what else "")
+    return f"To keep {what}: {flag}, or `keep` in a config."
 
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:

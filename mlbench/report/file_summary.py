@@ -62,6 +62,7 @@ def render_summary(inspection: Inspection) -> str:
     lines = [printable(inspection.file)]
     lines += [_fact(name, text) for name, text in facts.items() if text]
     lines += _class_balance(summary)
+    lines += [_fact("Note", printable(note)) for note in summary.notes]
     read = f"in {duration(inspection.seconds)}"
     if inspection.content_bytes:
         read = f"{_bytes(inspection.content_bytes)} {read}, {_speed(inspection):,.1f} MB/s"

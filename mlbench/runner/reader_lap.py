@@ -30,7 +30,7 @@ def _mlbench(job: dict[str, Any]) -> Read:
     from mlbench.data.opening import open_reader
     from mlbench.data.reader import Hints
 
-    options = {"target": job.get("target"), "ignore": job.get("ignore", ())}
+    options = {key: job[key] for key in ("target", "ignore", "keep", "missing") if key in job}
     with open_reader(job["path"], job["format"], Hints.of(**options)) as (reader, _):
         next(reader.blocks(), None)  # loads the compiled kernels
     return lambda: load(job["path"], format=job["format"], **options).X

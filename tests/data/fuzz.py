@@ -26,21 +26,26 @@ from mlbench.data.inspection import inspect_file
 from mlbench.data.losses import DROPPABLE
 from mlbench.data.reader import Hints
 from mlbench.errors import InputError
-from tests.data.helping import EVERY_KIND, SVMLIGHT, TABLE, bits, reading_with
+from tests.data.helping import EVERY_KIND, SVMLIGHT, TABLE, bits, reading_with, zipped
 
 KINDS = ("arff", "libsvm", "csv", "mlb", "parquet", "compressed")
 DENSE = "@relation r\n@attribute a real\n@attribute b real\n@attribute c {x,y}\n@data\n" + (
     "0,255,x\n1.5,'7',y\r\n123456789012345678901234,4e-324,x\n" * 3
 )
+SHEET = "Sales, spring\n\nprice,share,dose,day,region,\n" + "".join(
+    f'"${at},200.50",−{at}%,{at if at % 5 else "N/K"},{at}/2/2024,{region}\n'
+    for at, region in enumerate(['"NA"', '"EU"', "#REF!"] * 5, 1)
+)
 TEXTS = {
     "arff": [EVERY_KIND, DENSE],
     "libsvm": [SVMLIGHT, "1 0:1 2:3\r\n0 1:1e400\r\n" * 3],
-    "csv": [TABLE, "a;b;c\n" + "1,5;2;x\n3;4,25;y\n" * 3, "1\t2\t3\n4\t5\t6\n"],
+    "csv": [TABLE, "a;b;c\n" + "1,5;2;x\n3;4,25;y\n" * 3, "1\t2\t3\n4\t5\t6\n", SHEET],
 }
 PIECES = [
     *(bytes([byte]) for byte in b"\n\r\t ,;:{}'\"\\%#?.-+eE019\0\xff\xc3"),
     *(b"\r\n", b"nan", b"inf", b"qid:", b"@data\n", b"@attribute q ", b"{}", b"string", b"date "),
     *(b"\\377", b"9" * 25, b"0" * 40, b"e-330", b"4294967297", b"NA", b"\xef\xbb\xbf", b"\xff" * 4),
+    *(text.encode() for text in ("$", "€", "−", "(", ")", '"NA"', ",000", "\u00a0", "sep=;\n")),
 ]
 
 
@@ -50,7 +55,8 @@ def samples(kind, folder):
     texts = [text.encode() for group in TEXTS.values() for text in group]
     if kind == "compressed":
         packers = (lambda text: gzip.compress(text, mtime=0), bz2.compress, lzma.compress)
-        return [pack(text[:40]) + pack(text[40:]) for pack in packers for text in texts]
+        streams = [pack(text[:40]) + pack(text[40:]) for pack in packers for text in texts]
+        return streams + [zipped({"rows": text}) for text in texts]
     made = []
     for text in texts:
         (folder / "sample").write_bytes(text)

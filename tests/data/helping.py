@@ -1,6 +1,8 @@
 """Samples and comparisons that the readers' tests share."""
 
 import contextlib
+import io
+import zipfile
 from unittest import mock
 
 import numpy as np
@@ -67,6 +69,14 @@ def spelled(data):
 
     rows = np.column_stack([as_dense(data.X), data.y]).tolist()
     return [list(map(spell, row, columns)) for row in rows]
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
 
 
 def refusal(path, **options):

@@ -108,7 +108,7 @@ def test_labels_that_are_numbers_go_into_libsvm_as_those_numbers(write, tmp_path
         (EVERY_KIND, "a.csv", "weights,strings"),
         (EVERY_KIND, "a.parquet", "weights"),
         (SVMLIGHT, "a.arff", "groups"),
-        ("@attribute y {NA,EU}\n@data\nNA\nEU", "a.csv", "labels"),
+        ("@attribute y {' a',b}\n@data\nb", "a.csv", "labels"),
         ("@attribute y {1,01}\n@data\n01", "a.csv", "labels"),
         ("a,y\n2024-01-01T00:00:00.000001,1\n", "a.arff", "dates"),
     ],
@@ -124,6 +124,15 @@ def test_a_loss_is_refused_until_it_is_accepted(write, text, name, losses):
     assert old.read_text() == "precious"
     convert(source, old, drop=losses.split(","))
     assert len(mlbench.load(old).y) == len(mlbench.load(source).y)
+
+
+def test_a_label_na_and_a_missing_label_stay_apart_in_csv(write, tmp_path):
+    for rows in ("1,NA\n2,EU\n3,?", "1,AS\n2,EU\n3,?"):
+        source = write("source", "@attribute a real\n@attribute y {NA,EU,AS}\n@data\n" + rows)
+        convert(source, tmp_path / "a.csv")
+        assert (
+            mlbench.load(tmp_path / "a.csv").labels.tolist() == mlbench.load(source).labels.tolist()
+        )
 
 
 def test_names_that_are_numbers_stay_a_header(write, tmp_path):

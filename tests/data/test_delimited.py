@@ -37,8 +37,15 @@ def test_kinds_quotes_and_missing_cells(write):
         CLEAN.replace("\n", ",\n"),
         "\n" + CLEAN.replace("b\n", "b\n  \n,,\n"),
         CLEAN.rstrip(),
+        CLEAN.replace("kind\n", "kind,\n"),
+        "My table\n\n" + CLEAN,
+        "My table,,\n,,\n" + CLEAN,
+        "Sizes, shapes, kinds\n\n" + CLEAN,
+        'Rows,4\r\n"Made by\na tool"\r\nSpring, 2024, in all, by us\n' + CLEAN,
+        "sep=;\nSizes, in cm\n" + CLEAN.replace(",", ";").replace(".", ","),
+        "Measured,,Judged\n" + CLEAN,
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_files_as_people_save_them(write, text):
     assert contents(mlbench.load(write("a.csv", text))) == contents(
@@ -86,22 +93,23 @@ def test_words_for_missing_apply_only_among_numbers(write):
         (CLEAN + '1,round,"a\n2,long,b\n', "6: ", "never closed"),
         (CLEAN + '1,"ro"und,a\n', "6: ", "closing quote"),
         (CLEAN + '1,"ro\nund",a\nabout 7,long,b\n', "8: ", "'about 7' is not a number"),
-        (CLEAN + "#DIV/0!,long,b\n" * 5, "6: ", "not a number"),
+        ("a,b,y\ncm,-,\n1,2,x\n3,4,y\n", "2: ", "a row of units"),
+        (CLEAN + "size,shape,kind\n" + CLEAN, "6: ", "repeats the header"),
         (CLEAN + "22.5,Total,\n", "6: ", "totals"),
         (CLEAN + "1,caf\udce9,a\n", "6: ", "UTF-8"),
-        ("My table\n\n" + CLEAN, "3: ", "title"),
-        ("My table,,\n" + CLEAN, "1: ", "title"),
+        (CLEAN.replace("kind\n", "kind\ncm,-,-\n"), "2: ", "'cm' is not a number"),
+        ("a,b\n$5,x\n7,y\n€6,x\n", "4: ", "'a' has both '$5' and '€6'"),
         ("a,a\n1,2\n", "1: ", "two columns are named 'a'"),
-        ('a,b\n"1,234",x\n"2,500",y\n', "2: ", "thousands"),
+        ("a;b\n1,234;x\n2,500;y\n", "2: ", "thousands separator or a decimal mark"),
         ("a,b\n1 kg,x\n2 kg,y\n", "2: ", "'1 kg' is not a number"),
-        ("a,b\n01/02/2024,x\n03/02/2024,y\n", "2: ", "local date"),
+        ("a,b\n0%,x\n5%,y\n5,y\n", "4: ", "one unit"),
         ("a,b\n2024-01-31,x\n2024-02-31,y\n", "3: ", "not a date"),
         ("land,2019,2020,2021\nPeru,1,2,3\n", "1: ", "names or data"),
         ("400,410,420,430,440,450,460,470\n5,3,4,1,2,2,3,1\n", "1: ", "names or data"),
         ("red,long\nred,short\nblue,long\n", "1: ", "looks like data"),
-        (CLEAN + "1,Round.,a\n", " ", "'shape' has both 'Round.' and 'round'"),
+        (CLEAN + "1,Round.,a\n", "6: ", "'shape' has both 'Round.' and 'round'"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_doubtful_files_are_refused_at_their_line(write, text, start, cause):
     message = refusal(write("a.csv", text.encode(errors="surrogateescape")))
@@ -110,10 +118,58 @@ def test_doubtful_files_are_refused_at_their_line(write, text, start, cause):
 
 
 def test_a_doubtful_column_can_be_ignored(write):
-    path = write("a.csv", "day,a,b\n01/02/2024,1,x\n03/02/2024,2,y\n")
+    path = write("a.csv", "day,a,b\n2024-02-01,1,x\n2024-02-31,2,y\n")
     assert spelled(mlbench.load(path, ignore=["day"])) == [[1, "x"], [2, "y"]]
 
 
 def test_too_many_columns_are_refused(write, monkeypatch):
     monkeypatch.setattr(limits, "TABLE_COLUMNS", 2)
     assert "over the limit" in refusal(write("a.csv", CLEAN))
+
+
+def test_titles_are_counted_in_line_numbers_whatever_the_buffer(write):
+    with reading_with(4, 1):
+        assert refusal(write("a.csv", "A title\nand more\n\n" + CLEAN + "1,long\n")).startswith(
+            "9: "
+        )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7,,\n1,p,q\n2,r,s\n3,p,s\n",
+        ",note,mood\nann,calm,up\nbob,brisk,down\ncy,slow,level\n",
+        "a,,c\nx,NA,y\nz,1,w\nv,2,u\n",
+        "a,,c\nx,p,y\nx,1,y\nz,p,y\nz,p,y\n",
+    ],
+    ids=range(4),
+)
+def test_a_first_row_with_gaps_is_no_title(write, text):
+    assert not mlbench.load(write("a.csv", text)).notes
+
+
+def test_text_with_no_header_keeps_its_first_row(write):
+    rows = [f"{a},{b},{c}" for a in ("lo", "hi") for b in ("lo", "hi") for c in "pqrs"]
+    assert spelled(mlbench.load(write("a.csv", "\n".join(rows)))) == [r.split(",") for r in rows]
+
+
+@pytest.mark.parametrize(
+    "day",
+    ["0{}/02/2024", "{}.2.2024", "2024/2/{}", "{}-Feb-24", '"Feb {}, 2024"', "2024020{}T000000"],
+)
+def test_a_date_in_any_spelling_is_no_label(write, day):
+    rows = "".join(f"{day.format(1 + at % 3)},{at},{'ab'[at % 2]}\n" for at in range(12))
+    assert kinds(mlbench.load(write("a.csv", "day,a,y\n" + rows)))[0] == "string"
+
+
+def test_dates_in_two_spellings_are_not_refused(write):
+    text = "day,y\n2024-01-31,a\n2024-02-01,b\n2/2/2024,a\n"
+    assert kinds(mlbench.load(write("a.csv", text)))[0] == "string"
+
+
+def test_kept_columns_are_read_as_numbers_or_labels(write):
+    path = write("a.csv", ",note,y\n" + "".join(f"{at},n{at},a\n" for at in range(1200)))
+    data = mlbench.load(path, keep=["x1", "note"])
+    assert kinds(data) == ["numeric", "nominal", "nominal"]
+    assert spelled(data)[-1] == [1199, "n1199", "a"]
+    assert "Did you mean 'note'" in refusal(path, keep="notes")

@@ -48,9 +48,14 @@ def test_a_csv_test_file_takes_the_training_files_kinds(pair):
     assert pair(arff("a real;y {3,5}", "1,3"), "y,a\n5,2\n")[1] == [[2, "5"]]
 
 
-def test_a_label_spelled_another_way_is_refused(pair):
-    with pytest.raises(InputError, match=r"'>50K\.' here but '>50K' in the training file"):
-        pair("a,y\n1,>50K\n", "a,y\n1,>50K.\n")
+def test_labels_that_differ_in_case_or_a_final_stop_are_paired(pair):
+    test = pair("a,y\nno,>50K\nyes,<=50K\n", "a,y\nYes,>50K.\nNO,<=50K.\n")[1]
+    assert test == [["yes", ">50K"], ["no", "<=50K"]]
+
+
+def test_labels_that_do_not_match_one_to_one_are_refused(pair):
+    with pytest.raises(InputError, match=r"'RED' here but 'Red', 'red' in the training file"):
+        pair(arff("y {Red,red}", "red"), arff("y {RED}", "RED"))
 
 
 def test_the_test_file_need_not_have_an_ignored_column(pair):

@@ -11,7 +11,7 @@ from mlbench.data.arff.labels import index_labels
 from mlbench.data.decimals import WORK_BYTES
 from mlbench.data.lines import NOT_UTF8, LineError, Lines, Scratch
 from mlbench.data.reader import Block, Hints, Reader, csr_view
-from mlbench.data.source import Source, plain_name
+from mlbench.data.source import Source
 from mlbench.data.wording import quoted
 from mlbench.errors import InputError
 
@@ -24,7 +24,7 @@ class ArffReader(Reader):
         self._unread: Lines | None = Lines(source)
         self._header = read_header(self._unread, hints.ignore)
         columns = self._header.columns
-        self.name = self._header.relation or plain_name(source.name).stem
+        self.name = self._header.relation or source.plain_name.stem
         self.attributes, self.target = tuple(columns[:-1]), columns[-1]
         self._labels = index_labels(columns)
         self._kinds = np.array([scan.KINDS.index(column.kind) for column in columns], np.uint8)
@@ -39,11 +39,17 @@ class ArffReader(Reader):
         ]
 
     def blocks(self) -> Iterator[Block]:
+        return self._data_lines().parsed(self._parse)
+
+    def row_lines(self) -> Iterator[int]:
+        return self._data_lines().content_lines(b"%")
+
+    def _data_lines(self) -> Lines:
         lines, self._unread = self._unread, None
         if lines is None:
             lines = Lines(self._source)
             read_header(lines, self._ignore)
-        return lines.parsed(self._parse)
+        return lines
 
     def _parse(self, text: np.ndarray, scratch: Scratch) -> tuple[Block, int]:
         most = len(text) // 2 + 2

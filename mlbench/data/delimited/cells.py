@@ -1,5 +1,6 @@
 """A CSV file as batches of cells, each seen both as text and as a number."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from mlbench.data import limits
 from mlbench.data.decimals import WORK_BYTES
 from mlbench.data.delimited import scan
 from mlbench.data.delimited.dialect import Dialect
-from mlbench.data.delimited.spelling import MISSING, MISSING_NUMBER, PADDING, unguard_texts
+from mlbench.data.delimited.spelling import MISSING, MISSING_NUMBER, NA, PADDING, unguard_texts
 from mlbench.data.lines import NOT_UTF8, LineError, Lines, Scratch
 from mlbench.data.source import Source
 from mlbench.data.wording import counted
@@ -24,59 +25,72 @@ _MOST_CHUNKS = 32
 
 @dataclass(frozen=True)
 class Cells:
-    """`numbers` and `is_text` have shape (columns, rows); `texts` is in the same order, flat.
+    """`numbers`, `is_text` and `is_missing` have shape (columns, rows); `texts` is in the same
+    order, flat. `lines` has each row's line in the file.
 
-    A cell that is neither a number nor text is missing. `lines` has each row's line in the file.
+    Among numbers, a cell is missing if it is neither a number nor `is_text`. Among text, fewer
+    spellings mean that, and `is_missing` marks them.
     """
 
     texts: pa.Array
     numbers: np.ndarray
     is_text: np.ndarray
+    is_missing: np.ndarray
     lines: np.ndarray
 
     def text(self, column: int, row: int) -> str:
         return self.texts[column * len(self.lines) + int(row)].as_py()
 
+    def written(self, column: int) -> pa.Array:
+        return self.texts.slice(column * len(self.lines), len(self.lines))
+
     def column_texts(self, column: int) -> pa.Array:
         """A column as text, with nulls for what is missing."""
-        cells = self.texts.slice(column * len(self.lines), len(self.lines))
-        return pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, unguard_texts(cells))
+        texts, is_missing = unguard_texts(self.written(column)), self.is_missing[column]
+        return pc.if_else(is_missing, None, texts) if is_missing.any() else texts
+
+    def text_cells(self, column: int) -> pa.Array:
+        """Only the cells of a column that `is_text` marks."""
+        return unguard_texts(self.written(column).filter(self.is_text[column]))
 
 
-def read_cells(source: Source, dialect: Dialect) -> Iterator[Cells]:
-    """One pass. The first batch is the first row alone."""
+def read_cells(
+    source: Source, dialect: Dialect, missing: tuple[str, ...] | None
+) -> Iterator[Cells]:
+    """One pass. The first batch is the first row alone. `missing` replaces the usual spellings."""
     lines, scratch, width = Lines(source), Scratch(), 0
-    skip_line = dialect.declared
     try:
         while (text := lines.read(scratch)) is not None:
-            if skip_line:
-                lines.unread(b"".join(text.tobytes().splitlines(keepends=True)[1:]))
-                lines.number, skip_line = 2, False
+            if (unskipped := dialect.skipped_lines + 1 - lines.number) > 0:
+                found = text.tobytes().splitlines(keepends=True)
+                lines.unread(b"".join(found[unskipped:]))
+                lines.number += len(found[:unskipped])
                 continue
             tidy = scratch.array("tidy", len(text), np.uint8)
             offsets = scratch.array("lines", len(text) // 2 + 1, np.int32)
             status, read, written, line_count, rows, cells = scan.tidy_records(
-                text, ord(dialect.separator), width, tidy, offsets
+                text, ord(dialect.separator), width or dialect.width, not width, tidy, offsets
             )
             _check_utf8(text[:read].tobytes())
             if rows and not width:
-                width = cells
+                width = dialect.width or cells
                 if width > limits.TABLE_COLUMNS:
                     message = f"this row is over the limit of {limits.TABLE_COLUMNS:,} columns."
                     raise LineError(message, offsets[0])
                 lines.widen(min(1 + width // _COLUMNS_A_CHUNK, _MOST_CHUNKS))
             if rows:
                 row_lines = offsets[:rows].astype(np.int64) + lines.number
-                yield _split(tidy[:written], width, row_lines, dialect, scratch)
+                yield _split(tidy[:written], width, row_lines, dialect, missing, scratch)
             lines.number += line_count
             if status == scan.TEXT_AFTER_QUOTE:
-                raise LineError('text follows a closing quote. Inside quotes, write a quote as "".')
+                found_in = f"in column {cells + 1}, text follows a closing quote."
+                raise LineError(f'{found_in} Inside quotes, write a quote as "".')
             if status == scan.WRONG_WIDTH:
-                raise LineError(_describe_width(cells, width))
+                raise LineError(_describe_width(cells, width or dialect.width))
             if status == scan.OPEN_QUOTE and (
                 lines.exhausted or len(text) - read >= limits.LINE_BYTES
             ):
-                raise LineError("a quote is opened in this row and never closed.")
+                raise LineError(f"in column {cells + 1}, a quote is opened and never closed.")
             lines.unread(text[read:].tobytes())
     except LineError as error:
         raise lines.located(error) from None
@@ -98,31 +112,61 @@ def _describe_width(cells: int, width: int) -> str:
 
 
 def _split(
-    records: np.ndarray, width: int, lines: np.ndarray, dialect: Dialect, scratch: Scratch
+    records: np.ndarray,
+    width: int,
+    lines: np.ndarray,
+    dialect: Dialect,
+    missing: tuple[str, ...] | None,
+    scratch: Scratch,
 ) -> Cells:
-    names = [str(column) for column in range(width)]
     # The blank line stops pyarrow from taking the start of a cell for a byte-order mark.
     content = b"\n" + records.tobytes()
-    table = csv.read_csv(
-        pa.BufferReader(content),
-        csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names),
-        csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
-        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-    )
-    texts = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
-    texts = pc.utf8_trim(texts, PADDING)
+    quotes_na = missing is None and b'"' in content and f'"{NA}"'.encode() in content
+    written = _cut_into_cells(content, width, dialect.separator, quotes_na)
+    texts = pc.utf8_trim(written.fill_null(NA) if quotes_na else written, PADDING)
     _, starts, characters = texts.buffers()
     numbers = np.empty(len(texts))
     scan.parse_cells(
         np.frombuffer(bytearray(characters or b""), np.uint8),
         np.frombuffer(bytearray(starts), np.int32),
-        dialect.decimal_comma,
+        bool(dialect.decimal_comma),
         scratch.array("word", len(content), np.uint8),
         scratch.array("work", WORK_BYTES, np.uint8),
         numbers,
     )
-    is_text = np.isnan(numbers)
+    is_text, is_missing = np.isnan(numbers), np.zeros(len(texts), bool)
     others = np.flatnonzero(is_text)
-    missing = pc.is_in(pc.utf8_lower(texts.take(others)), pa.array(MISSING_NUMBER))
-    is_text[others] = ~missing.to_numpy(zero_copy_only=False)
-    return Cells(texts, numbers.reshape(width, -1), is_text.reshape(width, -1), lines)
+    words = texts.take(others)
+    is_missing[others] = _is_in(words, MISSING if missing is None else ["", *missing])
+    is_text[others] = ~(is_missing[others] | _is_in(pc.utf8_lower(words), MISSING_NUMBER))
+    if quotes_na:
+        is_missing &= ~_is_in(written, [NA])
+    for spelling in missing or ():
+        with contextlib.suppress(ValueError):  # a number such as -999, which may be -999.0 too
+            is_missing |= numbers == float(spelling.replace(",", "."))
+            numbers[is_missing] = np.nan
+    shape = width, len(lines)
+    return Cells(
+        texts, numbers.reshape(shape), is_text.reshape(shape), is_missing.reshape(shape), lines
+    )
+
+
+def _cut_into_cells(content: bytes, width: int, separator: str, bare_na_is_null: bool) -> pa.Array:
+    names = [str(column) for column in range(width)]
+    table = csv.read_csv(
+        pa.BufferReader(content),
+        csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names),
+        csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[NA],
+            strings_can_be_null=bare_na_is_null,
+            quoted_strings_can_be_null=False,
+        ),
+    )
+    return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+
+
+def _is_in(texts: pa.Array, spellings: list[str]) -> np.ndarray:
+    return pc.is_in(texts, pa.array(spellings)).to_numpy(zero_copy_only=False)

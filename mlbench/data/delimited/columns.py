@@ -1,132 +1,180 @@
-"""Decide what a CSV file's columns are called and what they hold, from all of its cells.
+"""Decide what each column of a CSV file holds, from all of its cells.
 
-A column of numbers with a slip in it, or of numbers or dates in a local spelling, is refused:
-taking it for text would quietly turn a measurement into categories.
+Numbers are numbers however a spreadsheet showed them. A column of numbers with a slip in it is
+refused: taking it for text would quietly turn a measurement into categories.
 """
 
 import re
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Callable, Iterator
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mlbench.data.dataset import Attribute
 from mlbench.data.delimited.cells import Cells
+from mlbench.data.delimited.dates import are_dates
+from mlbench.data.delimited.dialect import Dialect
+from mlbench.data.delimited.numerals import read_numerals
+from mlbench.data.delimited.spelling import MISSING_NUMBER
+from mlbench.data.delimited.survey import FEW_WORDS, NumberSurvey, Survey
 from mlbench.data.lines import LineError
 from mlbench.data.reader import Hints
-from mlbench.data.text_columns import DistinctTexts
-from mlbench.data.wording import not_a_number, quoted
+from mlbench.data.wording import counted, how_to_keep, not_a_number, quoted
 
 _FEW_VALUES = 20
-# So many numbers are seldom in ascending order by chance.
-_TELLING_RUN = 8
+# With no more different numbers than this, a word among them is just one more label.
+_FEW_NUMBERS = 10
 _LONGEST_EXAMINED = 100
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]* ?(Z|[-+][\d:]+)?)?", re.ASCII)
-_LOCAL_DATE = re.compile(
-    r"(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[/.]\d\d?[/.]\d\d?|\d\d?/\d\d?/\d\d"
-    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4})([T ].*)?"
-)
 _LOCAL_NUMBER = re.compile(
     r"[-+−–(]?[$€£¥]?\d+([,'\s]\d{3}|\.\d{3}(?=.*,))*([.,．]\d+)?([eE][-+−]?\d+)?\s?[-)%$€]?"
-    r"|#[A-Z/0]+[!?]"
 )
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s?([^\d\s.,]{1,12})")
 
 
-def read_names(first: Cells, second: Cells | None) -> list[str] | None:
-    """The names in the first row, or None if that row is data."""
-    names = [first.text(column, 0) for column in range(len(first.numbers))]
-    numbers = first.numbers[~np.isnan(first.numbers)]
-    heads_numbers = second is not None and bool(
-        (first.is_text[:, 0] & ~np.isnan(second.numbers[:, 0])).any()
-    )
-    # pandas calls unnamed columns 0, 1, 2 and so on.
-    counts_up = len(numbers) > 1 and np.array_equal(numbers, np.arange(len(numbers)))
-    if len(numbers) and not heads_numbers and not counts_up:
-        if _may_be_names(numbers, second):
-            message = "this row could be names or data. Start each column's name with a letter."
-            raise LineError(message, first.lines[0])
-        return None
-    if 2 * names.count("") > len(names):
-        message = "most columns have no name in this row. Remove any title above the header."
-        raise LineError(message, first.lines[0])
-    return names
+class Columns:
+    """Describes a surveyed file's columns, and then reads their numbers.
 
+    `placeholders` gets the word that stands for a missing number in a column, by its name.
+    """
 
-def _may_be_names(numbers: np.ndarray, second: Cells | None) -> bool:
-    """Whether a first row is like years, or like wavelengths that the next row does not follow."""
-    if len(numbers) < 2 or not (numbers[1:] > numbers[:-1]).all():
-        return False
-    if numbers[0] >= 1000 and numbers[-1] <= 3000 and (np.diff(numbers) == 1).all():
-        return True
-    if second is None or len(numbers) < _TELLING_RUN:
-        return False
-    return bool((second.numbers[1:, 0] < second.numbers[:-1, 0]).any())
+    def __init__(
+        self,
+        names: list[str],
+        survey: Survey,
+        batches: Callable[[], Iterator[Cells]],
+        dialect: Dialect,
+        hints: Hints,
+    ) -> None:
+        self._names, self._survey, self._dialect, self._hints = names, survey, dialect, hints
+        self.placeholders = dict(hints.missing.placeholders)
+        self.notes: list[str] = []
+        self._distinct_numbers: dict[int, int] = {}
+        self._numbers = {
+            column: NumberSurvey(column, bool(dialect.decimal_comma))
+            for column in survey.first_texts
+            if self._may_be_numbers(column)
+        }
+        for cells in batches() if self._numbers else ():
+            for numbers in self._numbers.values():
+                numbers.add(cells)
 
+    def _may_be_numbers(self, column: int) -> bool:
+        """Judged from its first distinct values, so that plain text costs no further pass."""
+        name = self._names[column]
+        like = self._hints.like.get(name)
+        if self._hints.skips(name) or (like and like.kind != "numeric"):
+            return False
+        values = self._survey.distinct[column].values
+        texts = [value for value in values if value.lower() not in MISSING_NUMBER]
+        numerals = read_numerals(pa.array(texts, pa.string()), bool(self._dialect.decimal_comma))
+        words = int(np.isnan(numerals.values).sum())
+        self._distinct_numbers[column] = count = len(texts) - words
+        return bool(like) or (count > 0 and (words <= FEW_WORDS or count > words))
 
-@dataclass
-class Survey:
-    """Counts for each column, with the first text in it and, where asked, its distinct values."""
-
-    width: int
-    distinct: dict[int, DistinctTexts] = field(default_factory=dict)
-    first_texts: dict[int, tuple[str, int]] = field(default_factory=dict)
-    # Columns whose first text came after other cells had gone by unrecorded.
-    late: set[int] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        self.rows, self.sums = 0, np.zeros(self.width)
-        self.numbers, self.texts = np.zeros(self.width, int), np.zeros(self.width, int)
-
-    def add(self, cells: Cells) -> None:
-        for column in np.flatnonzero(cells.is_text.any(axis=1) & (self.texts == 0)).tolist():
-            row = int(cells.is_text[column].argmax())
-            self.first_texts[column] = cells.text(column, row), cells.lines[row]
-            if column not in self.distinct:
-                self.distinct[column] = DistinctTexts()
-                self.late.update([column] if self.rows else [])
-        for column, distinct in self.distinct.items():
-            distinct.add(cells.column_texts(column))
-        self.numbers += (~np.isnan(cells.numbers)).sum(axis=1)
-        self.texts += cells.is_text.sum(axis=1)
-        with np.errstate(all="ignore"):
-            self.sums += np.nansum(cells.numbers, axis=1)
-        self.rows += len(cells.lines)
-
-    def attribute(self, column: int, name: str, hints: Hints, is_target: bool) -> Attribute:
-        like = hints.like.get(name)
-        if column not in self.distinct or (like and like.kind == "numeric"):
+    def attribute(self, column: int, is_target: bool) -> Attribute:
+        name, survey = self._names[column], self._survey
+        like = self._hints.like.get(name)
+        if column not in survey.distinct:
             return Attribute(name, like.kind if like else "numeric")
-        distinct = self.distinct[column]
-        if name in hints.ignore:
+        if self._hints.skips(name):
             return Attribute(name, "string")
-        if like:
-            return (
-                distinct.attribute(name, True)
-                if like.kind == "nominal"
-                else Attribute(name, like.kind)
-            )
-        values = [value[:_LONGEST_EXAMINED] for value in distinct.values]
-        if 2 * sum(bool(_ISO_DATE.fullmatch(value)) for value in values) > len(values):
+        distinct = survey.distinct[column]
+        if like and like.kind != "numeric":
+            is_nominal = like.kind == "nominal"
+            return distinct.attribute(name, True) if is_nominal else Attribute(name, like.kind)
+        if not survey.texts[column] or self._holds_numbers(column):
+            return Attribute(name)
+        if column in survey.iso_dates:
             return Attribute(name, "date")
-        text, line = self.first_texts[column]
-        if all(map(_LOCAL_DATE.fullmatch, values)):
-            advice = "Write dates like 2024-01-31, or ignore the column."
-            raise LineError(f"in {quoted(name)}, {quoted(text)} is a local date. {advice}", line)
-        if self._is_meant_as_numbers(column, values):
-            raise LineError(describe_stray(name, text), line)
+        if name in self._hints.keep and not like:
+            return distinct.attribute(name, True)
+        values = [value[:_LONGEST_EXAMINED] for value in distinct.values]
+        if are_dates(values) and not like:
+            return Attribute(name, "string")
+        if like or self._is_meant_as_numbers(column, values):
+            words = self._numbers[column].first_words if column in self._numbers else {}
+            strays = (found for found in words.items() if found[0] != self.placeholders.get(name))
+            text, line = next(strays, survey.first_texts[column])
+            if line in survey.wordy_edges:
+                found = (
+                    f"this row has text, such as {quoted(text)} in {quoted(name)}, and no number"
+                )
+                raise LineError(f"{found}. Remove a row of units, or a note.", line)
+            raise LineError(_describe_stray(name, text), line)
         return distinct.attribute(name, is_target)
 
+    def _holds_numbers(self, column: int) -> bool:
+        name, numbers = self._names[column], self._numbers.get(column)
+        if numbers is None:
+            return False
+        if numbers.words.keys() - {self.placeholders.get(name)}:
+            if not self._has_placeholder(column) or name in self.placeholders:
+                return False
+            [(word, count)] = numbers.words.items()
+            self.placeholders[name] = word
+            found = f"In {quoted(name)}, {quoted(word)} is read as a missing number"
+            self.notes.append(f"{found}: {counted(count, 'cell')}. {how_to_keep([name], 'text')}")
+        _refuse_mixed_units(name, numbers)
+        if numbers.ambiguous and self._dialect.decimal_comma is None:
+            text, line = numbers.ambiguous
+            cause = "could hold a thousands separator or a decimal mark, and no cell shows which"
+            advice = "Save the file without thousands separators, or with a decimal point."
+            raise LineError(f"in {quoted(name)}, {quoted(text)} {cause}. {advice}", line)
+        return True
+
+    def _has_placeholder(self, column: int) -> bool:
+        """One word, used again and again among many numbers. `<0.5` says more than "missing"."""
+        name, words = self._names[column], self._numbers[column].words
+        if self._hints.missing.spellings is not None or name in self._hints.keep:
+            return False
+        word, count = words.most_common(1)[0]
+        is_many = self._distinct_numbers[column] > _FEW_NUMBERS or name in self._hints.like
+        return is_many and len(words) == 1 and count > 1 and word != name and not _has_digit(word)
+
     def _is_meant_as_numbers(self, column: int, values: list[str]) -> bool:
-        numbers, texts = self.numbers[column], self.texts[column]
+        survey, found = self._survey, self._numbers.get(column)
+        formatted, repeats = found.formatted if found else 0, survey.distinct[column].repeats
+        numbers, texts = survey.numbers[column] + formatted, survey.texts[column] - formatted
         if numbers > texts and (texts <= 2 or (numbers >= 9 * texts and len(values) > _FEW_VALUES)):
             return True
-        few = len(values) <= _FEW_VALUES and self.distinct[column].repeats
+        if found and len(found.words) <= FEW_WORDS and self._distinct_numbers[column] > _FEW_VALUES:
+            return not (repeats and any(map(_has_digit, found.words)))
+        few = len(values) <= _FEW_VALUES and repeats
         if all(map(_LOCAL_NUMBER.fullmatch, values)):
             return numbers > 0 or not few
         units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, values)}
         return len(units) == 1 and None not in units and not few
 
+    def read_numbers(self, cells: Cells, column: int) -> np.ndarray:
+        """The cells of a numeric column that are no plain number."""
+        name, texts = self._names[column], cells.text_cells(column)
+        values = read_numerals(texts, bool(self._dialect.decimal_comma)).values
+        is_placeholder = pc.equal(texts, self.placeholders.get(name, ""))
+        if (strays := np.isnan(values) & ~is_placeholder.to_numpy(zero_copy_only=False)).any():
+            at = int(strays.argmax())
+            line = cells.lines[cells.is_text[column]][at]
+            raise LineError(_describe_stray(name, texts[at].as_py()), line)
+        return values
 
-def describe_stray(name: str, text: str) -> str:
-    advice = "Correct the cell, leave it empty, or ignore the column."
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
+
+
+def _refuse_mixed_units(name: str, numbers: NumberSurvey) -> None:
+    """Money may leave out its sign. Beside 5%, a plain 5 could be 5% or 500%."""
+    units = numbers.first_units
+    seen = [units[unit] for unit in units if unit or "%" in units]
+    if len(seen) > 1:
+        (first, _), (second, line) = sorted(seen, key=lambda found: found[1])[:2]
+        found = f"{quoted(name)} has both {quoted(first)} and {quoted(second)}"
+        raise LineError(f"{found}. Write the column in one unit, or ignore it.", line)
+
+
+def _describe_stray(name: str, text: str) -> str:
+    advice = "Correct the cell, or ignore the column."
+    if not _has_digit(text) and len(text) <= _LONGEST_EXAMINED and text.isprintable():
+        advice = f"If it means missing, add --missing={shlex.quote(text)}. If not, correct it."
     return f"in the numeric column {quoted(name)}, {not_a_number(text)} {advice}"

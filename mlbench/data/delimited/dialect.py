@@ -2,48 +2,68 @@
 
 import codecs
 import re
+from collections import Counter
 from dataclasses import dataclass
 
+from mlbench.data.delimited.titles import count_titles, sample_rows, table_width
+
 _SAMPLE_LINES = 200
-_PLAIN_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+([eE][-+]?\d+)?")
-_QUOTED_DECIMAL = re.compile(r'"[-+]?\d*[.,]\d+([eE][-+]?\d+)?"')
-_PLAIN_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_DIGITS = re.compile(r"[^\w.,]*([\d.,'’\s]*\d)([eE][-+−]?\d+)?[^\w.,]*")
+# 1,234 and 1.234 settle nothing: each may be a thousand and more.
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL_COMMA = re.compile(r"\d+([.'’\s]\d{3})*,\d+|[1-9]\d{0,2}(\.\d{3}){2,}")
+_DECIMAL_POINT = re.compile(r"\d*([,'’\s]\d{3})*\.\d+|[1-9]\d{0,2}(,\d{3}){2,}")
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """`declared` is whether the first line is Excel's `sep=;`."""
+    """`decimal_comma` is None if nothing shows it. The table starts after `skipped_lines`, of
+    which `titles` hold text. `width` is 0 if the first row decides it."""
 
     separator: str
-    decimal_comma: bool = False
-    declared: bool = False
+    decimal_comma: bool | None
+    skipped_lines: int
+    titles: int
+    width: int
 
 
 def find_dialect(head: bytes, usual_separator: str) -> Dialect:
     text = head.removeprefix(codecs.BOM_UTF8).decode(errors="replace")
-    declared = re.match(r"sep=([,;\t|])[\r\n]", text)
-    # Quoted text is hidden, since it may hold separators. Quoted decimals are needed below.
-    text = re.sub(
-        r'"[^"]*"', lambda cell: cell[0] if _QUOTED_DECIMAL.fullmatch(cell[0]) else "x", text
+    declared = re.match(r"sep=([,;\t|])(\r\n?|\n)", text)  # as Excel reads it
+    text = text[declared.end() :] if declared else text
+    separator = declared[1] if declared else _find_separator(text, usual_separator)
+    rows = sample_rows(text, separator, _SAMPLE_LINES)
+    titles = count_titles(rows)
+    skipped = bool(declared) + (rows[titles - 1].last_line if titles else 0)
+    table = rows[titles:]
+    cells = {cell for row in table for cell in row.cells if "," in cell or "." in cell}
+    return Dialect(
+        separator, _has_decimal_comma(cells, separator), skipped, titles, table_width(table)
     )
+
+
+def _find_separator(text: str, usual: str) -> str:
+    text = re.sub(r'"[^"]*"', "x", text)  # quoted text may hold separators
     lines = re.split(r"[\r\n]+", text, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]
     lines = [line for line in lines if line.strip()] or [""]
-    separator = declared[1] if declared else _find_separator(lines, usual_separator)
-    cells = [cell.strip(' "') for line in lines for cell in line.split(separator)]
-    # 1,234 alone settles nothing: it may be a thousand and more.
-    decimal_comma = any(map(_PLAIN_COMMA.fullmatch, cells))
-    decimal_comma &= not any(map(_PLAIN_POINT.fullmatch, cells))
-    return Dialect(separator, decimal_comma, bool(declared))
 
-
-def _find_separator(lines: list[str], usual: str) -> str:
-    lines = [_QUOTED_DECIMAL.sub("x", line) for line in lines]
-
-    def evidence(separator: str) -> tuple[int, bool, bool]:
-        counts = [line.count(separator) for line in lines]
-        like_first = counts.count(counts[0]) if counts[0] else 0
-        in_most = 2 * sum(count > 0 for count in counts) > len(counts)
-        return like_first, in_most, not (like_first or in_most) and separator == usual
+    def evidence(separator: str) -> tuple[int, bool]:
+        """How many lines have it equally often, if the first or most lines have it at all."""
+        counts = Counter(filter(None, (line.count(separator) for line in lines)))
+        is_used = separator in lines[0] or 2 * counts.total() > len(lines)
+        return (max(counts.values()), False) if is_used else (0, separator == usual)
 
     # On a tie the comma comes last, as the one most likely to be inside a cell.
     return max("\t;|,", key=evidence)
+
+
+def _has_decimal_comma(cells: set[str], separator: str) -> bool | None:
+    if separator == "," and not any("," in cell for cell in cells):
+        return False
+    numbers = [found[1] for found in map(_DIGITS.fullmatch, cells) if found]
+    telling = [number for number in numbers if not _EITHER_WAY.fullmatch(number)]
+    if any(map(_DECIMAL_POINT.fullmatch, numbers if separator == "," else telling)):
+        return False
+    if any(map(_DECIMAL_COMMA.fullmatch, telling)):
+        return True
+    return False if separator == "," else None

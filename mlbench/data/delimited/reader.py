@@ -2,24 +2,26 @@
 
 import contextlib
 import itertools
-import re
-from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mlbench.data.dataset import Attribute
+from mlbench.data.delimited import header
 from mlbench.data.delimited.cells import Cells, read_cells
-from mlbench.data.delimited.columns import Survey, describe_stray, read_names
+from mlbench.data.delimited.columns import Columns
+from mlbench.data.delimited.dates import read_seconds
 from mlbench.data.delimited.dialect import find_dialect
-from mlbench.data.delimited.spelling import unguard_name
+from mlbench.data.delimited.spelling import NA, could_include_na
+from mlbench.data.delimited.survey import Survey
 from mlbench.data.lines import LineError
 from mlbench.data.lookalikes import find_lookalikes
 from mlbench.data.reader import Block, Hints, Reader
-from mlbench.data.source import Source, plain_name
-from mlbench.data.text_columns import DistinctTexts, encode_texts
-from mlbench.data.wording import quoted
+from mlbench.data.source import Source
+from mlbench.data.text_columns import encode_texts
+from mlbench.data.wording import counted, quoted
 from mlbench.errors import InputError
 
 
@@ -29,25 +31,24 @@ class CsvReader(Reader):
 
     def __init__(self, source: Source, hints: Hints) -> None:
         source.allow_rereading()
-        self._source, self.name = source, plain_name(source.name).stem
+        self._source, self._hints, self.name = source, hints, source.plain_name.stem
         self._dialect = find_dialect(source.head, self._usual_separator)
-        first = list(itertools.islice(read_cells(source, self._dialect), 2))
-        if not first:
-            raise InputError("holds no rows.", source.name)
-        self._first_line = int(first[0].lines[0])
+        titles = counted(self._dialect.titles, "line")
+        self.notes = (f"Skipped above the table: {titles}.",) * bool(self._dialect.titles)
         with self._locating():
-            names = read_names(first[0], first[1] if first[1:] else None)
-            self._has_header = names is not None
-            self._columns = self._find_columns(names or [""] * len(first[0].numbers), hints)
-        if not self._columns:
-            raise InputError("holds no values.", source.name)
-        self._check_labels()
-        *attributes, self.target = self._columns.values()
+            self._attributes = self._describe(*self._read_header())
+            if not self._attributes:
+                raise InputError("holds no values.", source.name)
+            self._check_labels()
+        *attributes, self.target = self._attributes.values()
         self.attributes = tuple(attributes)
 
     def blocks(self) -> Iterator[Block]:
         with self._locating():
             yield from map(self._convert, self._batches())
+
+    def row_lines(self) -> Iterator[int]:
+        return (line for cells in self._batches() for line in cells.lines.tolist())
 
     @contextlib.contextmanager
     def _locating(self) -> Iterator[None]:
@@ -58,35 +59,46 @@ class CsvReader(Reader):
             raise InputError(str(error), self._source.name, error.offset) from None
 
     def _batches(self) -> Iterator[Cells]:
-        return itertools.islice(read_cells(self._source, self._dialect), self._has_header, None)
+        batches = read_cells(self._source, self._dialect, self._hints.missing.spellings)
+        return itertools.islice(batches, self._has_header, None)
 
-    def _survey(self, width: int, text_columns: set[int]) -> Survey:
-        survey, last = Survey(width, {column: DistinctTexts() for column in text_columns}), None
-        for last in self._batches():
-            survey.add(last)
-        if last is not None:
-            _refuse_totals(last, survey)
-        return self._survey(width, set(survey.distinct)) if survey.late else survey
+    def _read_header(self) -> tuple[list[str], Survey]:
+        """The names as written, which are empty without a header, and a survey of the rows."""
+        first = list(itertools.islice(read_cells(self._source, self._dialect, None), 2))
+        if not first:
+            raise InputError("holds no rows.", self._source.name)
+        line, unnamed = int(first[0].lines[0]), [""] * len(first[0].numbers)
+        written = header.read_names(first[0], first[1] if first[1:] else None, self._dialect)
+        self._has_header = written is not None
+        if written:
+            survey = self._survey(written)
+            if not _recurs(written, survey) or not header.is_row_of_data(
+                written, self._batches(), line
+            ):
+                header.refuse_repeated_name(header.column_names(written), line)
+                return written, survey
+            self._has_header = False
+            self.notes += ("The first row is read as data, as its cells recur in their columns.",)
+        return unnamed, self._survey(unnamed)
 
-    def _find_columns(self, written: list[str], hints: Hints) -> dict[int, Attribute]:
-        names = list(map(unguard_name, written))
-        taken = set(names)
-        if len(taken - {""}) < len(names) - names.count(""):
-            twice = quoted(Counter(filter(None, names)).most_common(1)[0][0])
-            message = (
-                f"two columns are named {twice}. The first row must name each one differently."
-            )
-            raise LineError(message, self._first_line)
-        for column in (column for column, name in enumerate(written) if not name):
-            names[column] = f"x{column + 1}"
-            while names[column] in taken:
-                names[column] += "_"
-        text_columns = {
-            column
-            for column, name in enumerate(names)
-            if name in hints.like and hints.like[name].kind != "numeric"
+    def _survey(self, written: list[str]) -> Survey:
+        names, like = header.column_names(written), self._hints.like
+        texts = {
+            at for at, name in enumerate(names) if name in like and like[name].kind != "numeric"
         }
-        survey = self._survey(len(names), text_columns)
+        unlimited = {at for at, name in enumerate(names) if self._hints.wants_labels(name)}
+        while True:
+            survey = Survey(len(names), texts, unlimited)
+            for cells in self._batches():
+                survey.add(cells)
+            survey.refuse_totals()
+            texts = set(survey.distinct)
+            if not survey.late:
+                return survey
+
+    def _describe(self, written: list[str], survey: Survey) -> dict[int, Attribute]:
+        """The attribute of each column by its position in the file, with the target last."""
+        names, hints = header.column_names(written), self._hints
         # A separator at the end of every row makes a column with no name and no values.
         filled = survey.numbers + survey.texts
         kept = [
@@ -94,43 +106,70 @@ class CsvReader(Reader):
             for column, name in enumerate(written)
             if name or (filled[column] if self._has_header else filled[column:].any())
         ]
-        usable = [names[column] for column in kept if names[column] not in hints.ignore]
-        targets = [hints.target] if hints.target else usable[-1:]
-        columns = {}
-        for column in kept:
-            if column == 0 and self._has_header and not written[0]:
-                # Row names, as pandas and R write them. As numbers they could give away the class.
-                columns[column] = Attribute(names[column], "string")
-            else:
-                is_target = names[column] in targets
-                columns[column] = survey.attribute(column, names[column], hints, is_target)
-        return columns
+        target = hints.choose_target([names[column] for column in kept])
+        kept.sort(key=lambda column: hints.target is None and names[column] == target)
+        # Row names, as pandas and R write them. As numbers they could give away the class.
+        has_row_names = self._has_header and not written[0] and not hints.wants_values(names[0])
+        if has_row_names:
+            hints = replace(hints, ignore=hints.ignore | {names[0]})
+            self.row_names = (names[0],)
+        self._columns = Columns(names, survey, self._batches, self._dialect, hints)
+        attributes = {
+            column: Attribute(names[0], "string")
+            if column == 0 and has_row_names
+            else self._columns.attribute(column, names[column] == target)
+            for column in kept
+        }
+        self.notes += tuple(self._columns.notes)
+        self.missing = replace(hints.missing, placeholders=self._columns.placeholders)
+        for column in (column for column in kept if names[column] == target):
+            self._check_missing_labels(column, attributes[column], survey)
+        return attributes
 
     def _check_labels(self) -> None:
-        columns = self._columns.values()
-        if self._has_header and len(columns) > 1 and all(c.name in c.values for c in columns):
-            message = "the first row looks like data. Add a row that names the columns."
-            raise InputError(message, self._source.name, self._first_line)
-        for column in columns:
-            if alike := find_lookalikes(column.values):
-                found = f"{quoted(column.name)} has both {quoted(alike[0])} and {quoted(alike[1])}."
+        for column, attribute in self._attributes.items():
+            if attribute.name in self._hints.keep:
+                continue
+            if alike := find_lookalikes(attribute.values):
+                line = max(self._first_line(column, label) or 0 for label in alike)
+                found = f"{quoted(attribute.name)} has both {' and '.join(map(quoted, alike))}."
                 advice = "Spell them alike, tell them apart, or ignore the column."
-                raise InputError(f"{found} {advice}", self._source.name)
+                raise LineError(f"{found} {advice}", line)
+
+    def _check_missing_labels(self, column: int, target: Attribute, survey: Survey) -> None:
+        """A bare NA among the classes may be one of them, such as North America."""
+        if target.kind != "nominal" or self._hints.missing.spellings is not None:
+            return
+        # A file that quotes its labels, as R does, has told the two apart.
+        quotes = any(f'"{label}"'.encode() in self._source.head for label in target.values)
+        if survey.distinct[column].filled == survey.rows or quotes:
+            return
+        if line := self._first_line(column, NA, as_written=True):
+            undo = "If it is a class, add --missing ''"
+            like = self._hints.like.get(target.name, target)
+            if could_include_na(like.values):
+                found = f"in {quoted(target.name)}, NA could be a class or a missing label."
+                raise LineError(f"{found} {undo}. If it is missing, add --missing NA.", line)
+            self.notes += (f"In {quoted(target.name)}, NA is read as a missing label. {undo}.",)
+
+    def _first_line(self, column: int, text: str, as_written: bool = False) -> int | None:
+        for cells in self._batches():
+            texts = cells.written(column) if as_written else cells.column_texts(column)
+            if (row := pc.index(texts, text).as_py()) >= 0:
+                return int(cells.lines[row])
+        return None
 
     def _convert(self, cells: Cells) -> Block:
         values, strings = cells.numbers, [""]
         has_text = cells.is_text.sum(axis=1) > 0
-        for column, attribute in self._columns.items():
+        for column, attribute in self._attributes.items():
             if attribute.kind == "date":
-                values[column] = _seconds(cells, column, attribute.name)
+                values[column] = read_seconds(cells, column, attribute.name)
             elif attribute.kind != "numeric":
                 values[column] = encode_texts(cells.column_texts(column), attribute, strings)
             elif has_text[column]:
-                row = int(cells.is_text[column].argmax())
-                raise LineError(
-                    describe_stray(attribute.name, cells.text(column, row)), cells.lines[row]
-                )
-        *features, target = self._columns
+                values[column, cells.is_text[column]] = self._columns.read_numbers(cells, column)
+        *features, target = self._attributes
         return Block(np.ascontiguousarray(values[features].T), values[target], strings=strings)
 
 
@@ -139,24 +178,10 @@ class TsvReader(CsvReader):
     _usual_separator = "\t"
 
 
-def _seconds(cells: Cells, column: int, name: str) -> np.ndarray:
-    seconds = np.full(len(cells.lines), np.nan)
-    for row, text in enumerate(cells.column_texts(column).to_pylist()):
-        if text is not None:
-            try:
-                moment = datetime.fromisoformat(text)
-            except ValueError:
-                message = f"in {quoted(name)}, {quoted(text)} is not a date like 2024-01-31."
-                raise LineError(message, cells.lines[row]) from None
-            seconds[row] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return seconds
-
-
-def _refuse_totals(last: Cells, survey: Survey) -> None:
-    """A spreadsheet's closing row of sums is no example to learn from."""
-    for column in survey.distinct:
-        text = last.text(column, len(last.lines) - 1)
-        if re.fullmatch(r"(grand )?totals?:?", text, re.IGNORECASE):
-            sums = np.isclose(survey.sums / 2, last.numbers[:, -1]) & (survey.sums != 0)
-            if survey.rows > 2 and sums.any():
-                raise LineError("this row holds the columns' totals. Remove it.", last.lines[-1])
+def _recurs(written: list[str], survey: Survey) -> bool:
+    """Whether most cells of the first row are found again in their own columns."""
+    found = sum(
+        written[column] == text or written[column] in survey.distinct[column].values
+        for column, (text, _) in survey.first_texts.items()
+    )
+    return len(written) > 1 and 2 * found > len(written)

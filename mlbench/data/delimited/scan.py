@@ -49,16 +49,16 @@ def _closing_quote(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @kernel
 def tidy_records(
-    text: np.ndarray, separator: int, width: int, tidy: np.ndarray, lines: np.ndarray
+    text: np.ndarray, separator: int, width: int, first: bool, tidy: np.ndarray, lines: np.ndarray
 ) -> tuple[int, int, int, int, int, int]:
-    """Copy records of `width` cells to `tidy`, or just the first record if `width` is 0.
+    """Copy records of `width` cells to `tidy`, or just the `first`, whose `width` may be 0: any.
 
     Blank records, spaces before a cell and empty cells past the width are left behind. `lines`
     gets each record's line. Returns how the scan ended; the bytes read and written, and the lines
     and records that those make; and the last record's count of cells.
     """
     read = written = line = records = cells = START
-    while read < len(text) and (width > 0 or records == 0):
+    while read < len(text) and not (first and records > 0):
         at, out, cells, needed, inner_lines = read, written, 0, 0, 0
         while True:
             start = at = _skip_spaces(text, at)

@@ -2,13 +2,20 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = ["", "NA", "?"]
+NA = "NA"
+_SPREADSHEET_ERRORS = [
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#ERROR!", "#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#N/D", "#¡VALOR!", "#¡DIV/0!"),
+]
+# In quotes, NA is text.
+MISSING = ["", NA, "?", *_SPREADSHEET_ERRORS]
 # Among numbers these are missing too, in any case. Among text they may be labels.
-MISSING_NUMBER = ["", "na", "?", "nan", "-nan", "+nan", "n/a", "#n/a", "null", "<na>"]
+MISSING_NUMBER = [*map(str.lower, MISSING), "nan", "-nan", "+nan", "n/a", "null", "<na>"]
 PADDING = " \t\0\u00a0\u3000"
 
 # A spreadsheet would run such text as a formula, unless an apostrophe comes first.
@@ -45,7 +52,16 @@ def unguard_name(name: str) -> str:
 
 def survives(text: str) -> bool:
     """Whether a text cell is read back as it was written."""
-    return text not in MISSING and text == text.strip(PADDING)
+    return (text == NA or text not in MISSING) and text == text.strip(PADDING)
+
+
+def is_code(label: str) -> bool:
+    """Whether it is like `EU` or `APAC`, and so like `NA`."""
+    return bool(re.fullmatch("[A-Z]{2,5}", label)) and label not in ("YES", "TRUE", "FALSE")
+
+
+def could_include_na(labels: Collection[str]) -> bool:
+    return NA in labels or (len(labels) > 0 and all(map(is_code, labels)))
 
 
 def _composed(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from mlbench.data.cell_text import CellSpeller, write_lines
-from mlbench.data.delimited.spelling import guard_name, guard_text
+from mlbench.data.delimited.spelling import NA, guard_name, guard_text, is_code
 from mlbench.data.outline import Outline
 from mlbench.data.reader import Block, dense_blocks
 
@@ -20,7 +20,7 @@ def write_csv(
     names = (_quote(guard_name(column.name)) for column in outline.columns)
     file.write(f"{separator.join(names)}\n".encode())
     speller = CellSpeller(
-        outline, lambda text: _quote(guard_text(text)), "NA", "inf", unit=outline.date_unit or "us"
+        outline, lambda text: _quote(guard_text(text)), NA, "inf", unit=outline.date_unit or "us"
     )
     for block in blocks:
         for part in dense_blocks(block):
@@ -31,5 +31,6 @@ write_tsv = functools.partial(write_csv, separator="\t")
 
 
 def _quote(text: str) -> str:
-    text = text or "NA"
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    """Labels that are like NA get quotes, which shows that a bare NA is no label."""
+    needs_quotes = _NEEDS_QUOTES.search(text) or is_code(text)
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text or NA

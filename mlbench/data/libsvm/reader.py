@@ -13,7 +13,7 @@ from mlbench.data.libsvm.faults import describe_fault
 from mlbench.data.libsvm.scan import NO_FAULT, Rows, drop_zeros, scan_rows
 from mlbench.data.lines import LineError, Lines, Scratch
 from mlbench.data.reader import NO_GROUP, Block, Hints, Reader, csr_view
-from mlbench.data.source import Source, plain_name
+from mlbench.data.source import Source
 from mlbench.errors import InputError
 
 LABEL = Attribute("label")
@@ -25,7 +25,7 @@ class LibsvmReader(Reader):
     def __init__(self, source: Source, hints: Hints) -> None:
         self._source = source
         self._indices: range | None = None
-        self.name = plain_name(source.name).stem
+        self.name = source.plain_name.stem
         self.attributes, self.target = Numbered(range(1, 1)), LABEL
 
     def settle(self) -> None:
@@ -33,6 +33,9 @@ class LibsvmReader(Reader):
             self._source.allow_rereading()
             for _ in self.blocks():
                 pass
+
+    def row_lines(self) -> Iterator[int]:
+        return Lines(self._source).content_lines(b"#")
 
     def blocks(self) -> Iterator[Block]:
         """On the first pass, each block's columns are the file's own indices, from 0."""

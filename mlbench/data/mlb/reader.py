@@ -37,8 +37,7 @@ class MlbReader(Reader):
             archive = zipfile.ZipFile(file)
             names = set(archive.namelist())
             if HEADER not in names:
-                advice = "Unpack it, or if it is a spreadsheet save it as CSV."
-                raise InputError(f"is a ZIP archive, not a .mlb file. {advice}", source.name)
+                raise InputError("is a ZIP archive, not a .mlb file. Unpack it.", source.name)
             _require(plain_member(archive, HEADER).file_size <= limits.MLB_HEADER_BYTES, "header")
             self.name, self.attributes, self.target = decode_header(archive.read(HEADER))
             self._arrays = {
@@ -63,7 +62,9 @@ class MlbReader(Reader):
             if (X := arrays.get("X")) is None:
                 _require(arrays["indptr"][-1] == len(arrays["data"]), "row starts")
                 X = self._csr(arrays["data"], arrays["indices"], arrays["indptr"])
-            extras = {n: arrays[n].astype(kind) for n, kind in _OPTIONAL.items() if n in arrays}
+            extras: dict[str, Any] = {
+                n: arrays[n].astype(kind) for n, kind in _OPTIONAL.items() if n in arrays
+            }
             y = arrays["y"].astype(np.float64)
             self._check_codes(Block(X, y))
         return Dataset(X, y, self.attributes, self.target, name=self.name, **extras)
