@@ -77,7 +77,7 @@ def _grew(
     """Repeats on one split are not paired, and so estimate their noise twice as well."""
     rises = [b - a for a, b in zip(before, after)]
     spreads = [rises] if is_paired else [before, after]
-    variance = sum(map(statistics.variance, spreads)) if len(rises) > 1 else 0
-    noise = math.sqrt(variance / len(rises))
+    deviation = math.hypot(*map(statistics.stdev, spreads)) if len(rises) > 1 else 0
+    noise = deviation / math.sqrt(len(rises))
     allowance = max(share * abs(statistics.fmean(before)), least, _STANDARD_ERRORS * noise)
     return statistics.fmean(rises) > allowance + 1e-12

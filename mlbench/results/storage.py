@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from mlbench.errors import InputError
+from mlbench.results.integrity import find_damage
 from mlbench.results.record import Result
 
 DEFAULT_FOLDER = Path("results")
@@ -98,8 +99,11 @@ def load(path: Path) -> Result:
     if content["format"] != 1:
         raise InputError(f"this mlbench reads format 1, not {content['format']!r:.20}.", path)
     try:
-        return Result.model_validate(content)
+        result = Result.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"the result is damaged at {place}: {first['msg']}.", path) from error
+    for place, why in find_damage(result):
+        raise InputError(f"the result is damaged at {place}: {why}.", path)
+    return result

@@ -1,0 +1,98 @@
+"""What a result must satisfy beyond its types, so that a damaged file is refused when it opens."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from mlbench.experiment.case import AUC_LOSS
+from mlbench.peers.registry import LIBRARY_NAMES
+from mlbench.results import mistakes, regions
+from mlbench.results.record import CaseResult, Result, Sample
+
+# Where a field is, and what is wrong with it.
+Damage = tuple[str, str]
+
+_METRICS = ("error", "balanced_error", AUC_LOSS, "log_loss", "objective")
+_LIBRARIES = (*LIBRARY_NAMES, "import")
+_LARGEST = 1e18
+# By a field's name, wherever it stands. A number that is not listed must not be negative.
+_RANGES: dict[str, tuple[float, float]] = {
+    **dict.fromkeys(("folds", "search_folds"), (2, _LARGEST)),
+    **dict.fromkeys(("rows", "threads", "cores", "max_iter"), (1, _LARGEST)),
+    **dict.fromkeys(("error", "balanced_error", "auc"), (-1e-6, 1 + 1e-6)),
+    **dict.fromkeys(("objective", "extent", "points"), (-math.inf, math.inf)),
+    **dict.fromkeys(("jackknife", "peak_memory_bytes", "work"), (-_LARGEST, _LARGEST)),
+    **dict.fromkeys(("loading", "preparing", "warming_up", "compiling"), (-_LARGEST, _LARGEST)),
+}
+_CHECKED_ELSEWHERE = ("config", "published", "params", "setting", "grid", "thread_pools")
+
+
+def find_damage(result: Result) -> Iterator[Damage]:
+    yield from _out_of_range(result, "", "")
+    datasets, keys = {dataset.name for dataset in result.datasets}, set()
+    for at, case in enumerate(result.cases):
+        if case.dataset not in datasets:
+            yield f"cases.{at}.dataset", "it is not among the datasets"
+        if case.key in keys:
+            yield f"cases.{at}.label", "another case has the same name"
+        keys.add(case.key)
+        yield from ((f"cases.{at}.{place}", why) for place, why in _in_case(case))
+
+
+def _out_of_range(value: Any, place: str, name: str) -> Iterator[Damage]:
+    if isinstance(value, BaseModel):
+        for key, field in value:
+            if field is not None and key not in _CHECKED_ELSEWHERE:
+                yield from _out_of_range(field, f"{place}.{key}".lstrip("."), key)
+    elif isinstance(value, list | tuple | dict):
+        for at, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _out_of_range(item, f"{place}.{at}", name)
+    elif isinstance(value, int | float):
+        low, high = _RANGES.get(name, (0, _LARGEST))
+        if not low <= value <= high or abs(value) == math.inf:
+            yield place, f"it cannot be {value!r:.30}"
+
+
+def _in_case(case: CaseResult) -> Iterator[Damage]:
+    known = {"task": ("classify", "cluster"), "metric": _METRICS, "library": _LIBRARIES}
+    for name, choices in known.items():
+        if getattr(case, name) not in choices:
+            yield name, f"{getattr(case, name)!r:.30} is not a {name}"
+    for name in ("fit_seconds", "predict_seconds"):
+        seconds = getattr(case, name)
+        if seconds is not None and len(seconds) < len(case.samples):
+            yield name, "it has fewer times than there are samples"
+    if case.grid and not all(case.grid.values()):
+        yield "grid", "a parameter has no values"
+    for name in ("classes", "confidence") if case.regions else ():
+        packed = getattr(case.regions, name)
+        if packed is not None and _unpacked(regions.unpack, packed) is None:
+            yield f"regions.{name}", "it cannot be unpacked"
+    for at, sample in enumerate(case.samples):
+        yield from ((f"samples.{at}.{place}", why) for place, why in _in_sample(sample, case))
+    scored = {(one.repeat, one.fold, one.inner) for one in case.whole_repeats if one.test_rows}
+    if case.folds and case.measured and len(scored) < case.folds:
+        yield "samples", "too few of them were scored"
+
+
+def _in_sample(sample: Sample, case: CaseResult) -> Iterator[Damage]:
+    if sample.test_rows and case.task == "classify" and getattr(sample, case.metric, 0) is None:
+        yield "auc" if case.metric == AUC_LOSS else case.metric, "it is missing"
+    if sample.test_rows and case.folds and not sample.train_rows:
+        yield "train_rows", "a fold must have some"
+    if sample.fold is not None and sample.fold >= (case.folds or 1):
+        yield "fold", "the case has no such fold"
+    if sample.mistakes is not None:
+        found = _unpacked(mistakes.unpack, sample.mistakes)
+        if found is None or len(found) != (sample.test_rows or len(found)):
+            yield "mistakes", "it does not hold one value for each test row"
+
+
+def _unpacked(unpack: Callable[[str], Any], packed: str) -> Any:
+    try:
+        return unpack(packed)
+    except (ValueError, zlib.error):
+        return None
