@@ -3,6 +3,7 @@ name: mnist
 data:
   name: mnist               # downloaded once; pixels are divided by 255
   dtype: float32
+  copies: allow             # the rows as published
 libraries: [mlbench, sklearn]
 baseline: sklearn
 published: published/raff-mnist.yaml

@@ -1,6 +1,6 @@
 # How time and memory grow with ten times the rows. Add --details for the memory.
 name: scaling
-data: {name: mnist, dtype: float32}
+data: {name: mnist, dtype: float32, copies: allow}
 rows: [6000, 60000]
 libraries: [mlbench]
 baseline: none

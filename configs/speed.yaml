@@ -4,6 +4,7 @@ name: speed
 data:
   name: mnist
   dtype: float32
+  copies: allow
 libraries: [mlbench, sklearn, onedal, faiss]
 baseline: fastest
 threads: 2

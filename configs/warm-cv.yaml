@@ -5,6 +5,7 @@ name: warm-cv
 data:
   name: mnist
   dtype: float32
+  copies: allow
   folds: 10
 libraries: [mlbench]
 experiments:

@@ -9,10 +9,23 @@ settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=
 settings.load_profile("seeded")
 
 
+def _folder(variable):
+    """A folder of test files that are not ours to ship."""
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to its folder of test files")
+    return Path(os.environ[variable]).resolve()
+
+
 @pytest.fixture(scope="session")
 def corpus():
-    """The folder of public test files, which are not ours to ship."""
-    place = os.environ.get("MLBENCH_TEST_CORPUS")
-    if not place:
-        pytest.skip("set MLBENCH_TEST_CORPUS to the folder of public test files")
-    return Path(place)
+    return _folder("MLBENCH_TEST_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def tables():
+    return _folder("MLBENCH_TEST_TABLES")
+
+
+@pytest.fixture(scope="session")
+def traps():
+    return _folder("MLBENCH_TEST_TRAPS")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from mlbench.cli.load import Format, Ignore
+from mlbench.cli.load import Format, Ignore, Keep, Missing
 from mlbench.cli.output import print_table
 from mlbench.cli.plot import Plot, check_plot_name, draw_regions
 from mlbench.errors import InputError
@@ -30,6 +30,11 @@ Details = Annotated[
 class Task(StrEnum):
     classify = "classify"
     cluster = "cluster"
+
+
+class Copies(StrEnum):
+    together = "together"
+    allow = "allow"
 
 
 def run(
@@ -53,15 +58,26 @@ def run(
         Path | None, Option(metavar="FILE", help="Test rows for the data file.")
     ] = None,
     target: Annotated[
-        str | None, Option(metavar="NAME", help="The data file's class column. Default: the last.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The class column. Default: the one named class, label or target, or the last.",
+        ),
     ] = None,
     ignore: Ignore = None,
+    keep: Keep = None,
+    missing: Missing = None,
     group: Annotated[
         str | None,
         Option(metavar="NAME", help="Keep rows that share this column's value together."),
     ] = None,
+    copies: Annotated[
+        Copies | None, Option(help="`allow` splits and scores copies of a row like any other rows.")
+    ] = None,
     format: Format = None,
-    task: Annotated[Task | None, Option(help="For a data file. Default: classify.")] = None,
+    task: Annotated[
+        Task | None, Option(help="`classify` takes any target for classes. `cluster` runs k-means.")
+    ] = None,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="error, balanced_error, auc or log_loss.")
     ] = None,
@@ -130,10 +146,14 @@ def run(
         test=test,
         target=target,
         ignore=tuple(ignore or ()),
+        keep=tuple(keep or ()),
+        missing=None if missing is None else tuple(missing),
         group=group,
+        copies=copies and copies.value,
         format=format,
         metric=metric,
         budget=budget,
+        task=task and task.value,
     )
     progress, is_data = Progress(), is_data_file(config)
     path = Path(config) if is_data else find_config(config)
@@ -142,8 +162,8 @@ def run(
             path, overrides, task or Task.classify, save_config, progress
         )
         started += compiling
-    elif task or save_config:
-        raise InputError("--task and --save-config go with a data file, not with a config.")
+    elif task == Task.cluster or save_config:
+        raise InputError("--task cluster and --save-config go with a data file, not with a config.")
     else:
         plan = make_plan(path, overrides)
     plan.started = started

@@ -5,6 +5,7 @@ from typing import Any
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from mlbench.experiment.preprocessing import is_too_sparse_for_an_array
 from mlbench.peers.library import Unsupported
 
 _MOST_COLUMNS = 1000
@@ -27,6 +28,7 @@ class NarrowSparseBoosting(HistGradientBoostingClassifier):
 def _dense(X: Any) -> Any:
     if not sparse.issparse(X):
         return X
-    if X.shape[1] > _MOST_COLUMNS or X.shape[0] * X.shape[1] > _MOST_CELLS:
+    is_large = X.shape[1] > _MOST_COLUMNS or X.shape[0] * X.shape[1] > _MOST_CELLS
+    if is_large or is_too_sparse_for_an_array(X.shape[0], X.shape[1], X.nnz):
         raise Unsupported("it needs dense rows, and these are too wide to be made dense")
     return X.toarray()

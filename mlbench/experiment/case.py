@@ -1,12 +1,13 @@
 """One cell of the table: an algorithm, in one library, with its parameters and its data."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 OWN_LIBRARIES = ("mlbench", "import")
 # A case's metric is always one to minimise, so a config's `auc` becomes 1 - AUC.
 AUC_LOSS = "auc_loss"
+MAJORITY = "sklearn.dummy:DummyClassifier"
 
 
 class Case(BaseModel):
@@ -28,6 +29,7 @@ class Case(BaseModel):
     task: str = "classify"
     scale: str = "none"
     metric: str = "error"
+    class_weight: Literal["balanced"] | None = None
     promise: str | None = None
     group: int | None = None
     folds: int | None = None

@@ -27,6 +27,7 @@ def spell_metric(name: Any) -> Any:
 
 METRICS = ("error", "balanced_error", "auc", "log_loss")
 Scale = Literal["none", "minmax", "standard"]
+Copies = Literal["together", "allow"]
 Metric = Annotated[
     Literal["error", "balanced_error", "auc", "log_loss"], BeforeValidator(spell_metric)
 ]
@@ -49,7 +50,10 @@ class Data(Section):
     format: Name | None = None
     target: Name | None = None
     ignore: Annotated[list[Name], OneOrMore] = Field(default_factory=list)
+    keep: Annotated[list[Name], OneOrMore] = Field(default_factory=list)
+    missing: Annotated[list[str], OneOrMore] | None = None
     group: Name | None = None
+    copies: Copies = "together"
     dtype: Literal["float32", "float64"] = "float64"
 
     @model_validator(mode="after")
@@ -58,9 +62,11 @@ class Data(Section):
         if len(sources) != 1:
             message = "`data` takes exactly one of `train` (a file), `name` and `generate`."
             raise refusal(sources[-1] if sources else None, message)
-        for key in ("test", "format", "target", "ignore", "group"):
+        for key in ("test", "format", "target", "ignore", "missing", "group"):
             if getattr(self, key) and not self.train:
                 raise refusal(key, f"`{key}` goes with `train`, not with `{sources[0]}`.")
+        for name in set(self.keep) & set(self.ignore):
+            raise refusal("keep", f"{name!r} is both kept and ignored. Take it out of `ignore`.")
         if self.test and self.folds:
             raise refusal("folds", "errors come from `test` or from `folds`. Keep one.")
         if self.params and not self.generate:
@@ -91,6 +97,7 @@ class Experiment(Section):
     warm_start: bool = False
     scale: Scale = "none"
     metric: Metric | None = None
+    class_weight: Literal["balanced", "none"] | None = None
     data: Data | None = None
     baseline: Name | None = None
     agree: bool = False
@@ -110,6 +117,7 @@ class Config(Section):
     rows: Sizes = Field(default_factory=list)
     libraries: Annotated[list[Name], OneOrMore] = Field(["mlbench", "sklearn"], min_length=1)
     baseline: Name | None = None
+    task: Literal["classify"] | None = None
     metric: Metric = "error"
     margin: Annotated[float, Field(ge=0, le=1)] = 0.01
     published: Path | None = None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mlbench.experiment import warm_starts
-from mlbench.experiment.case import AUC_LOSS, OWN_LIBRARIES, Case
+from mlbench.experiment.case import AUC_LOSS, MAJORITY, OWN_LIBRARIES, Case
 from mlbench.experiment.config import Experiment
 from mlbench.experiment.grids import describe_setting, settings_of
 from mlbench.experiment.variants import Variant
@@ -32,10 +32,8 @@ class Promises:
             case.promise, key = "predictions", case.experiment
         elif promise and not variant.grid and (promise != "neighbours" or predicts_classes):
             settings = [variant.settings[name] for name in sorted(self._shared[promise])]
-            case.promise, key = (
-                promise,
-                (promise, case.dataset, case.rows, case.threads, case.scale, settings),
-            )
+            problem = case.dataset, case.rows, case.threads, case.scale, case.class_weight
+            case.promise, key = promise, (promise, problem, settings)
         else:
             return
         case.group = self._groups.setdefault(repr(key), len(self._groups))
@@ -58,6 +56,8 @@ def cases_of(
     """The row's case in this library, followed by those of its grid's settings."""
     is_own, classifies = library in OWN_LIBRARIES, variant.interface.task == "classify"
     metric = AUC_LOSS if experiment.metric == "auc" else experiment.metric or "error"
+    # With equal weights there is no largest class to guess, and any guess scores alike.
+    is_balanced = experiment.class_weight == "balanced" and variant.interface.name != MAJORITY
     case = Case(
         dataset=dataset,
         experiment=experiment.name or "",
@@ -68,6 +68,7 @@ def cases_of(
         task=variant.interface.task,
         scale=experiment.scale,
         metric=metric if classifies else "objective",
+        class_weight="balanced" if is_balanced and classifies else None,
         folds=folds if classifies else None,
         warm_start=variant.warm_start and is_own and not variant.grid,
         grid=variant.grid or None,

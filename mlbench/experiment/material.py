@@ -12,16 +12,16 @@ from scipy import sparse
 
 @dataclass(frozen=True)
 class Part:
-    """Rows with their classes, which are numbered from 0."""
+    """Rows with their classes, which are numbered from 0. The rows of a fit have their `groups`."""
 
     X: Any
     y: np.ndarray
     weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Part":
-        return Part(
-            self.X[rows], self.y[rows], None if self.weights is None else self.weights[rows]
-        )
+        weights, groups = (one if one is None else one[rows] for one in (self.weights, self.groups))
+        return Part(self.X[rows], self.y[rows], weights, groups)
 
     def arrays(self) -> dict[str, np.ndarray]:
         X = self.X
@@ -41,12 +41,14 @@ class Part:
 
 @dataclass(frozen=True)
 class Material:
-    """`nominal` maps a column to its number of values. Rows in one of `groups` stay together."""
+    """`nominal` maps a column to its number of values. Rows in one of `groups` stay together.
+    `leaks` names the columns that were left out as such, and is not stored."""
 
     train: Part
     test: Part | None
     nominal: dict[int, int]
     groups: np.ndarray | None = None
+    leaks: tuple[str, ...] = ()
 
     @property
     def units(self) -> int:

@@ -12,14 +12,18 @@ from typing import Any
 import numpy as np
 import yaml
 
-from mlbench.data.dataset import Dataset
+from mlbench.data import limits
+from mlbench.data.dataset import Dataset, Numbered
+from mlbench.data.wording import quoted
 from mlbench.errors import InputError
 from mlbench.experiment import suite
 from mlbench.experiment.config import Data
 from mlbench.experiment.document import parse_document, suggestion
 from mlbench.experiment.plan import Plan, plan_document
+from mlbench.experiment.reading import read_data
 from mlbench.experiment.settings import Overrides, checked_metric
-from mlbench.experiment.sources import looks_like_classes, material_of, read_data
+from mlbench.experiment.sources import material_of
+from mlbench.experiment.targets import looks_like_classes
 
 DEFAULT_BUDGET = 120
 
@@ -32,50 +36,44 @@ class Proposal:
 
 def propose(file: Path, options: Overrides, task: str, config_path: Path | None = None) -> Proposal:
     """The config's paths are relative to `config_path`, where the caller may save it."""
-    data, classify = _data(file, options), task == "classify"
+    if options.data:
+        raise InputError("this is data already, so --data has no config to go with.", file)
+    data, classify = options.data_of(file), task == "classify"
     metric = checked_metric(options.metric) if options.metric else None
     if not classify and (metric or data.test or data.group):
         raise InputError("--metric, --test and --group are for classifiers, not --task cluster.")
-    train, test = read_data(data, options.seed or 0)
-    material, notes = material_of(train, test, data, classify)
+    train, test = read_data(data, options.seed or 0, target_by_name=True)
+    material, notes = material_of(train, test, data, classify, options.task == "classify")
     if classify:
         suite.check_learnable(material, train.target.name, file)
-        notes.insert(0, f"The target is the column {train.target.name!r}.")
+        other = "" if options.target else " To choose another: --target NAME."
+        notes.insert(0, f"The target is the column {quoted(train.target.name)}.{other}")
         if not metric and (share := suite.largest_share_if_unbalanced(material)):
             metric = "balanced_error"
-            notes.append(f"One class has {share:.0%} of the rows, so the metric is balanced error.")
+            found = f"One class has {share:.0%} of the rows, so the metric is balanced error"
+            notes.append(f"{found}, and models weigh all classes alike. To undo: --metric error.")
         data.folds = suite.choose_folds(material, metric or "error")
         families = suite.classifiers(material, metric or "error")
     else:
         families = suite.clusterers(material, _classes(train))
+    if not isinstance(train.attributes, Numbered):
+        data.target = train.target.name
+    # Columns can be ignored by name only up to some width. Past it, they are found again.
+    if len(train.attributes) <= limits.ARFF_ATTRIBUTES:
+        data.ignore += material.leaks
     path = (config_path or Path("config.yaml")).absolute()
     settings = replace(options, metric=(metric or "error") if classify else None)
-    text = _config_text(data, settings, _chosen(families, options.only), path.parent.resolve())
+    families = _chosen(families, options.only)
+    text = _config_text(data, settings, families, notes, path.parent.resolve())
     plan = plan_document(parse_document(text.encode(), path), Overrides())
     plan.loaded = dict.fromkeys(plan.datasets, (material, notes))
     return Proposal(plan, text)
 
 
-def _data(file: Path, options: Overrides) -> Data:
-    if options.data:
-        raise InputError("this is data already, so --data has no config to go with.", file)
-    for path in filter(None, [file, options.test]):
-        if not os.path.isfile(path):
-            raise InputError("there is no such file.", path)
-    return Data(
-        train=file,
-        test=options.test,
-        format=options.format or None,
-        target=options.target or None,
-        ignore=list(filter(None, options.ignore)),
-        group=options.group or None,
-    )
-
-
 def _classes(train: Dataset) -> int | None:
     y = train.y[~np.isnan(train.y)]
     count = len(np.unique(y))
-    return count if 1 < count <= len(y) / 2 and looks_like_classes(train.target.kind, y) else None
+    return count if 1 < count <= len(y) / 2 and looks_like_classes(train.target, y) else None
 
 
 def _chosen(families: list[suite.Family], patterns: tuple[str, ...]) -> list[suite.Family]:
@@ -103,6 +101,11 @@ def _flow(value: Any) -> str:
     return str(value).lower()
 
 
+def _one_line(text: str) -> str:
+    """For a comment, which a name from the file must not be able to end."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def _lines(indent: str, *entries: tuple[str, Any, str]) -> list[str]:
     return [
         f"{indent}{key}: {_flow(value)}" + (f"  # {comment}" if comment else "")
@@ -111,7 +114,9 @@ def _lines(indent: str, *entries: tuple[str, Any, str]) -> list[str]:
     ]
 
 
-def _config_text(data: Data, options: Overrides, families: list[suite.Family], folder: Path) -> str:
+def _config_text(
+    data: Data, options: Overrides, families: list[suite.Family], notes: list[str], folder: Path
+) -> str:
     def relative(path: Path | None) -> str | None:
         if path is None:
             return None
@@ -122,6 +127,7 @@ def _config_text(data: Data, options: Overrides, families: list[suite.Family], f
     assert data.train
     lines = [
         "# Chosen by mlbench to suit the data. Edit it, and give this file to `mlbench run`.",
+        *(f"# {_one_line(note)}" for note in notes),
         f"name: {_flow(data.train.name.partition('.')[0] or 'run')}",
         "data:",
         *_lines(
@@ -130,12 +136,20 @@ def _config_text(data: Data, options: Overrides, families: list[suite.Family], f
             ("test", relative(data.test), ""),
             ("format", data.format, ""),
             ("target", data.target, ""),
-            ("ignore", data.ignore, ""),
+            ("ignore", data.ignore, "to use one of these, move it to `keep`"),
+            ("keep", data.keep, ""),
+            ("missing", data.missing, "beside an empty cell"),
             ("group", data.group, "rows with one value stay on one side of every split"),
+            ("copies", options.metric and data.copies, "`allow` splits and scores them as usual"),
             ("folds", data.folds, "without `folds` or `test`, a quarter is held out"),
         ),
         *_lines(
             "",
+            (
+                "task",
+                options.metric and options.task,
+                "the target is classes, whatever it looks like",
+            ),
             ("metric", options.metric, "error, balanced_error, auc or log_loss"),
             ("libraries", options.libraries or ["mlbench", "sklearn"], "see `mlbench list`"),
             ("baseline", options.baseline, ""),

@@ -1,6 +1,7 @@
 """Imputation, scaling and one-hot coding, all fitted on training rows only.
 
-Sparse rows stay sparse: they are scaled but never shifted, which changes no distance.
+Sparse rows stay sparse: they are scaled but never shifted, which changes no distance. Dense rows
+become sparse if one-hot coding would make them large and nearly all zeros.
 """
 
 import warnings
@@ -13,16 +14,34 @@ from sklearn.utils.sparsefuncs import min_max_axis
 
 # One-hot coding may give sparse rows this many new entries, or as many as they have.
 _SPARE_ENTRIES = 1_000_000
+_SMALL_ARRAY = 1 << 22
+_MOST_CELLS_A_VALUE = 16
 
 
 def has_missing(X: Any) -> bool:
     return bool(np.isnan(X.data if sparse.issparse(X) else X).any())
 
 
+def is_too_sparse_for_an_array(rows: int, columns: int, values: int) -> bool:
+    """Whether an array would be both large, and out of proportion to the values in it."""
+    return rows * columns > max(_SMALL_ARRAY, _MOST_CELLS_A_VALUE * values)
+
+
+def encodes_as_sparse(X: Any, nominal: dict[int, int]) -> bool:
+    """Whether these rows are sparse once each nominal value has a column."""
+    columns = X.shape[1] + sum(values - 1 for values in nominal.values() if values > 2)
+    return sparse.issparse(X) or is_too_sparse_for_an_array(X.shape[0], columns, X.size)
+
+
 def preprocess(parts: list[Any], nominal: dict[int, int], scale: str, raw: bool) -> list[Any]:
     """Transform each matrix by what the first one shows. With `raw`, codes and NaN are kept."""
+    as_sparse = encodes_as_sparse(parts[0], nominal)
     if not raw and any(map(has_missing, parts)):
-        fill = _typical_values(parts[0], nominal)
+        fill = _moments(parts[0])[0].astype(parts[0].dtype)
+        # A missing nominal value takes the next code, as a level of its own.
+        gaps = set().union(*map(_columns_with_gaps, parts))
+        fill[list(nominal)] = list(nominal.values())
+        nominal = {column: values + (column in gaps) for column, values in nominal.items()}
         parts = [_imputed(X, fill) for X in parts]
     if scale != "none":
         shift, spread = _scaling(parts[0], scale)
@@ -30,7 +49,7 @@ def preprocess(parts: list[Any], nominal: dict[int, int], scale: str, raw: bool)
         parts = [_scaled(X, shift, spread) for X in parts]
     if not raw and nominal:
         skip_first = _skips_first_value(parts[0], nominal)
-        parts = [_one_hot(X, nominal, skip_first) for X in parts]
+        parts = [_one_hot(X, nominal, skip_first, as_sparse) for X in parts]
     return parts
 
 
@@ -41,19 +60,10 @@ def _moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.nan_to_num(scaler.mean_), np.nan_to_num(scaler.scale_, nan=1)
 
 
-def _typical_values(X: Any, nominal: dict[int, int]) -> np.ndarray:
-    """The mean of each numeric column, and the commonest value of each nominal one."""
-    fill = _moments(X)[0]
-    columns = X.tocsc() if sparse.issparse(X) else None
-    for column, values in nominal.items():
-        if columns is None:
-            stored = X[:, column]
-        else:
-            stored = columns.data[columns.indptr[column] : columns.indptr[column + 1]]
-        counts = np.bincount(stored[~np.isnan(stored)].astype(np.intp), minlength=max(values, 1))
-        counts[0] += X.shape[0] - len(stored)
-        fill[column] = counts.argmax()
-    return fill.astype(X.dtype)
+def _columns_with_gaps(X: Any) -> list[int]:
+    if sparse.issparse(X):
+        return np.unique(X.indices[np.isnan(X.data)]).tolist()
+    return np.flatnonzero(np.isnan(X).any(axis=0)).tolist()
 
 
 def _with_values(X: Any, values: np.ndarray) -> Any:
@@ -90,7 +100,7 @@ def _skips_first_value(X: Any, nominal: dict[int, int]) -> bool:
     return sparse.issparse(X) and added > max(X.nnz, _SPARE_ENTRIES)
 
 
-def _one_hot(X: Any, nominal: dict[int, int], skip_first: bool) -> Any:
+def _one_hot(X: Any, nominal: dict[int, int], skip_first: bool, as_sparse: bool) -> Any:
     """A column of two values is 0 or 1 already. The rest move to the end, a column a value."""
     wide = {column: values for column, values in nominal.items() if values > 2}
     if not wide:
@@ -103,8 +113,11 @@ def _one_hot(X: Any, nominal: dict[int, int], skip_first: bool) -> Any:
         found = (codes.toarray() if sparse.issparse(X) else codes).ravel()
     starts = np.cumsum([0, *(values - skip_first for values in wide.values())])
     places = rows.astype(np.int32), (starts[columns] + found - skip_first).astype(np.int32)
-    ones = sparse.csr_array((np.ones(len(rows), X.dtype), places), (X.shape[0], starts[-1]))
     plain = X[:, np.setdiff1d(np.arange(X.shape[1]), list(wide))]
-    if sparse.issparse(X):
-        return sparse.hstack([plain, ones], format="csr")
-    return np.ascontiguousarray(np.hstack([plain, ones.toarray()]))
+    if as_sparse:
+        ones = sparse.csr_array((np.ones(len(rows), X.dtype), places), (X.shape[0], starts[-1]))
+        return sparse.hstack([sparse.csr_array(plain), ones], format="csr")
+    coded = np.zeros((X.shape[0], plain.shape[1] + starts[-1]), X.dtype)
+    coded[:, : plain.shape[1]] = plain
+    coded[places[0], plain.shape[1] + places[1]] = 1
+    return coded

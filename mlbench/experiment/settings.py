@@ -1,5 +1,6 @@
 """A config as it will run: paths resolved, names checked, and the command line's word last."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import joblib
 import psutil
 from pydantic import ByteSize
 
+from mlbench.data.parquet import is_parquet_folder
 from mlbench.errors import InputError
 from mlbench.experiment.config import METRICS, Config, Data, spell_metric
 from mlbench.experiment.document import Document, Place, suggestion
@@ -33,17 +35,40 @@ class Overrides:
     test: Path | None = None
     target: str | None = None
     ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    missing: tuple[str, ...] | None = None
     group: str | None = None
+    copies: Any = None
     format: str | None = None
     metric: str | None = None
     budget: float | None = None
+    task: str | None = None
+
+    def data_of(self, train: Path) -> Data:
+        """The `data` of a file, as these flags describe it."""
+        for path in filter(None, [train, self.test]):
+            if not os.path.exists(path):
+                raise InputError("there is no such file.", path)
+        for name in set(self.keep) & set(self.ignore):
+            raise InputError(f"{name!r} is both kept and ignored. Choose one.")
+        return Data(
+            train=train,
+            test=self.test,
+            format=self.format or None,
+            target=self.target or None,
+            ignore=list(filter(None, self.ignore)),
+            keep=list(filter(None, self.keep)),
+            missing=None if self.missing is None else list(self.missing),
+            group=self.group or None,
+            copies=self.copies or "together",
+        )
 
 
 def resolve_config(document: Document, overrides: Overrides) -> Config:
     spread_lists(document)
     config = Config.from_document(document)
     config.name = config.name or document.path.stem
-    for key in ("threads", "repeats", "timeout", "seed", "budget"):
+    for key in ("threads", "repeats", "timeout", "seed", "budget", "task"):
         if getattr(overrides, key) is not None:
             setattr(config, key, getattr(overrides, key))
     for experiment in config.experiments:
@@ -66,6 +91,8 @@ def resolve_config(document: Document, overrides: Overrides) -> Config:
         experiment.metric = (
             config.metric if overrides.metric else experiment.metric or config.metric
         )
+        is_balanced = experiment.metric == "balanced_error"
+        experiment.class_weight = experiment.class_weight or ("balanced" if is_balanced else "none")
     shared = [config.data] if config.data else config.datasets
     if "repeats" not in config.model_fields_set and any(data.folds for data in shared):
         config.repeats = 1
@@ -110,8 +137,15 @@ def _resolve_data(config: Config, document: Document, overrides: Overrides) -> N
         return
     if overrides.test or overrides.target:
         raise InputError("--test and --target go with --data FILE.")
-    if overrides.ignore or overrides.group or overrides.format:
-        raise InputError("--ignore, --group and --format go with a data file, or --data FILE.")
+    if overrides.ignore or overrides.group or overrides.format or overrides.missing:
+        flags = "--ignore, --missing, --group and --format"
+        raise InputError(f"{flags} go with a data file, or --data FILE.")
+    for data in filter(
+        None, [config.data, *config.datasets, *(e.data for e in config.experiments)]
+    ):
+        data.copies = overrides.copies or data.copies
+        data.keep = list(dict.fromkeys([*data.keep, *overrides.keep]))
+        data.ignore = [name for name in data.ignore if name not in overrides.keep]
     for at, data in enumerate(config.datasets):
         _check_source(data, document, ("datasets", at))
     if config.data:
@@ -130,20 +164,13 @@ def _other_data(overrides: Overrides, replaced: Data | None) -> Data:
     if overrides.data in NAMES and not train.is_file():
         if test or overrides.target or overrides.ignore or overrides.group:
             raise InputError(f"{overrides.data} has its own test rows and target.")
-        return Data(name=overrides.data, dtype=replaced.dtype, folds=replaced.folds)
-    for path in filter(None, [train, test]):
-        if not path.exists():
-            raise InputError("there is no such file.", path)
-    return Data(
-        train=train.absolute(),
-        test=test and test.absolute(),
-        target=overrides.target,
-        ignore=list(overrides.ignore),
-        group=overrides.group,
-        format=overrides.format,
-        dtype=replaced.dtype,
-        folds=None if test else replaced.folds,
-    )
+        data = Data(name=overrides.data, keep=list(overrides.keep))
+        data.copies = overrides.copies or data.copies
+    else:
+        data = overrides.data_of(train)
+        data.train, data.test = train.absolute(), test and test.absolute()
+    data.dtype, data.folds = replaced.dtype, None if test else replaced.folds
+    return data
 
 
 def _check_source(data: Data, document: Document, place: Place) -> None:
@@ -158,7 +185,7 @@ def _check_source(data: Data, document: Document, place: Place) -> None:
     if data.test:
         data.test = _existing(data.test, document, (*place, "test"))
     if data.generate:
-        from mlbench.experiment.sources import find_generator
+        from mlbench.experiment.reading import find_generator
 
         try:
             find_generator(data)
@@ -169,7 +196,7 @@ def _check_source(data: Data, document: Document, place: Place) -> None:
 def _existing(path: Path, document: Document, place: Place) -> Path:
     try:
         found = document.path.absolute().parent / path.expanduser()
-        if found.is_file():
+        if found.is_file() or is_parquet_folder(found):
             return found.parent.resolve() / found.name
     except (OSError, RuntimeError) as error:
         raise document.error(place, f"cannot open {str(path)!r:.200}: {error!s:.100}") from error

@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from mlbench.data.parquet import is_parquet_folder
 from mlbench.errors import InputError
 from mlbench.experiment.document import MAX_BYTES, suggestion
 
@@ -27,7 +28,7 @@ def _is_named_like_data(path: Path) -> bool:
 def is_data_file(name: str) -> bool:
     """By its ending or else, as data files often have none, by not holding a config's keys."""
     path = Path(name)
-    if _is_named_like_data(path):
+    if _is_named_like_data(path) or (is_parquet_folder(path) and name not in shipped_configs()):
         return True
     if path.suffix.lower() in _CONFIG_ENDINGS or not os.path.isfile(path):
         return False

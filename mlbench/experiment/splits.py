@@ -1,6 +1,6 @@
 """Seeded, stratified divisions of the rows: the same for every case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,12 +45,12 @@ def fold_of_rows(material: Material, split: Split) -> np.ndarray:
 
 def divide(material: Material, split: Split) -> tuple[Part, Part | None]:
     """The rows to fit on, and the rows to score on."""
-    rows = np.arange(len(material.train.y))
+    rows, train = np.arange(len(material.train.y)), replace(material.train, groups=material.groups)
     if split.folds and split.fold is None:
-        return material.train, None
+        return train, None
     if material.test and not split.folds:
         if split.inner is None:
-            return material.train, material.test
+            return train, material.test
     else:
         held = fold_of_rows(material, split) == (split.fold or 0)
         rows, tested = rows[~held], rows[held]
@@ -59,7 +59,7 @@ def divide(material: Material, split: Split) -> tuple[Part, Part | None]:
         seed = [split.seed, split.repeat, 1 + (split.fold or 0)]
         held = deal(material.train.y[rows], groups, split.search_folds or 0, seed) == split.inner
         rows, tested = rows[~held], rows[held]
-    return material.train.take(rows), material.train.take(tested)
+    return train.take(rows), material.train.take(tested)
 
 
 def narrowed(material: Material, rows: int, split: Split, holds_out: bool) -> Material | None:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.errors import InputError
+from mlbench.experiment.case import MAJORITY
 from mlbench.experiment.config import NO_BASELINE
 from mlbench.experiment.material import Material
-from mlbench.experiment.sources import TARGET_ADVICE
-
-MAJORITY = "sklearn.dummy:DummyClassifier"
+from mlbench.experiment.preprocessing import encodes_as_sparse
+from mlbench.experiment.targets import TARGET_ADVICE
 
 _FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
 _UNBALANCED = 5  # the largest class, as a multiple of the mean of the others
@@ -34,8 +34,6 @@ def check_learnable(material: Material, target: str, file: Any) -> None:
     counts = np.bincount(material.train.y)
     rows, classes = counts.sum(), np.count_nonzero(counts)
     found = f"the target {target!r} has {classes:,} values in {rows:,} rows"
-    if classes > 20 and 2 * classes > rows:
-        raise InputError(f"{found}, so it is not a class. {TARGET_ADVICE}", file)
     if material.test is None and np.count_nonzero(counts > 1) < 2:
         cause = "too few to learn from and test on: two classes need two rows each"
         raise InputError(f"{found}, which is {cause}. {TARGET_ADVICE}", file)
@@ -48,7 +46,10 @@ def choose_folds(material: Material, metric: str) -> int | None:
     if material.test or folds is None:
         return None
     if metric in ("auc", "balanced_error"):  # every fold needs two classes
-        folds = min(folds, int(np.sort(np.bincount(material.train.y))[-2]))
+        y = material.train.y
+        if material.groups is not None:
+            y = y[np.unique(material.groups, return_index=True)[1]]
+        folds = min(folds, max(2, int(np.sort(np.bincount(y, minlength=2))[-2])))
     return min(folds, material.units)
 
 
@@ -87,7 +88,7 @@ def classifiers(material: Material, metric: str) -> list[Family]:
         return _row("calibrate.platt", estimator=_row(name, **params)) | {"label": f"{name}, Platt"}
 
     kernel = "svm.smo" if rows <= _MOST_EXACT_SVM_ROWS else "svm.rks"
-    return [
+    families = [
         Family(
             "Linear",
             "alpha is 1 / rows, which is the same penalty as C = 1.",
@@ -121,11 +122,14 @@ def classifiers(material: Material, metric: str) -> list[Family]:
             scale,
         ),
     ]
+    for family in families if metric == "balanced_error" else ():
+        family.keys = family.keys | {"class_weight": "balanced"}
+    return families
 
 
 def _boosting(material: Material) -> dict[str, Any]:
     name = "sklearn.ensemble:HistGradientBoostingClassifier"
-    if sparse.issparse(material.train.X):
+    if encodes_as_sparse(material.train.X, material.nominal):
         name = "mlbench.experiment.boosting:NarrowSparseBoosting"
     counts = np.bincount(material.train.y)
     params: dict[str, Any] = {"min_samples_leaf": int(np.clip(counts.sum() // 25, 1, 20))}

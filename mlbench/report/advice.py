@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from mlbench.experiment.suite import MAJORITY
+from mlbench.experiment.case import MAJORITY
 from mlbench.report import figures
 from mlbench.results.recommendation import Recommendation, recommend, total_seconds
 from mlbench.results.record import CaseResult, Result

@@ -40,14 +40,15 @@ def _search(case: CaseResult) -> str:
 
 
 def _is_cold_twin(other: CaseResult, warm: CaseResult) -> bool:
-    same = ("dataset", "scale", "algorithm", "library", "params", "grid")
+    same = ("dataset", "scale", "class_weight", "algorithm", "library", "params", "grid")
     is_alike = all(getattr(other, name) == getattr(warm, name) for name in same)
     return is_alike and other.measured and not other.warm_start
 
 
 def _warm_beside_cold(warm: CaseResult, cold: CaseResult) -> str:
     pairs = list(zip((one for one in warm.whole_repeats if one.test_rows), cold.whole_repeats))
-    differing = sum(mistakes.differences(a.mistakes or "", b.mistakes or "") for a, b in pairs)
+    packed = [(a.mistakes, b.mistakes) for a, b in pairs if a.mistakes and b.mistakes]
+    differing = sum(mistakes.differences(*pair) for pair in packed)
     rows = sum(sample.test_rows or 0 for sample, _ in pairs)
     facts = [f"{differing:,} of {rows:,} predictions differ"]
     ours, theirs = warm.work or {}, cold.work or {}

@@ -24,6 +24,7 @@ def render_plan(plan: Plan) -> str:
             f"Data: {name}, as {data.dtype}" + (f", {data.folds} folds" if data.folds else "")
         )
         lines += [f"  {path}" for path in (data.train, data.test) if path]
+        lines += [f"  {note}" for note in plan.loaded[name][1]] if name in plan.loaded else []
     shown = [case for case in plan.cases if case.setting is None]
     for title, experiment in itertools.groupby(shown, lambda case: case.experiment):
         rows = [list(row) for _, row in itertools.groupby(experiment, lambda case: case.label)]
@@ -38,6 +39,7 @@ def render_plan(plan: Plan) -> str:
             ),
         ]
         lines[-1] += f" (scale: {first.scale})" if first.scale != "none" else ""
+        lines[-1] += " (classes weigh alike)" * any(row[0].class_weight for row in rows)
         width = max(len(row[0].label) for row in rows)
         for row in rows:
             libraries = ", ".join(case.library for case in row if case.library not in plan.absent)

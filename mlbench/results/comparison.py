@@ -10,7 +10,10 @@ from mlbench.results.timing import Phase, longest_sample, times
 
 # A shorter phase is mostly the noise of the interpreter and the caches.
 _LEAST_SECONDS = 1e-3
-_SETTINGS = ("algorithm", "params", "task", "scale", "metric", "folds", "warm_start", "grid")
+_SETTINGS = (
+    *("algorithm", "params", "task", "scale", "metric", "class_weight"),
+    *("folds", "warm_start", "grid"),
+)
 _TROUBLES = {"failed": "crashes", "timeout": "times out", "memory": "runs out of memory"}
 
 

@@ -15,6 +15,7 @@ from mlbench.results.record import Regions, Scatter, TracePoint
 from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.models import params_for
 from mlbench.runner.protocol import Job, Reply
+from mlbench.runner.scoring import predicted_classes
 from mlbench.runner.trial import Trial
 from mlbench.runner.workbench import View, Workbench
 
@@ -29,7 +30,7 @@ def draw_extra(library: Library, job: Job, workbench: Workbench, compiler: Compi
     view = workbench.view_of_plane(job, raw, _plane)
     model = Trial(library, job, params_for(job, view), view).fitted_model()
     assert view.test
-    return Reply(regions=_regions(model, view.test.X))
+    return Reply(regions=_regions(model, view.test.X, view.classes))
 
 
 def _trace(library: Library, job: Job, view: View, compiler: CompilerWatch) -> list[TracePoint]:
@@ -80,8 +81,8 @@ def _plane(material: Material) -> Part:
     return Part(sparse.csr_array(X) if sparse.issparse(like) else X, np.zeros(len(X), np.intp))
 
 
-def _regions(model: Any, X: Any) -> Regions:
-    found = Regions(classes=regions.pack(np.asarray(model.predict(X))))
+def _regions(model: Any, X: Any, classes: np.ndarray) -> Regions:
+    found = Regions(classes=regions.pack(predicted_classes(model.predict(X), classes, X.shape[0])))
     if hasattr(model, "predict_proba"):
         highest = np.asarray(model.predict_proba(X)).max(axis=1)
         found.confidence = regions.pack(np.rint(highest * regions.CERTAIN))

@@ -48,13 +48,17 @@ def jackknife(metric: Weighed, test: Part) -> list[float] | None:
     return values if np.isfinite(values).all() else None
 
 
-def score_classes(sample: Sample, predicted: Any, test: Part) -> dict[str, Weighed]:
-    classes, rows = np.asarray(predicted), len(test.y)
-    if classes.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"predict returned shape {classes.shape} for {rows} rows")
-    if classes.dtype.kind not in "biuf" or np.any(classes % 1 != 0) or classes.min() < 0:
+def predicted_classes(predicted: Any, known: np.ndarray, rows: int) -> np.ndarray:
+    """The dataset's number for each class that a model predicted. It was given 0 for `known[0]`."""
+    labels = np.asarray(predicted)
+    if labels.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"predict returned shape {labels.shape} for {rows} rows")
+    if labels.dtype.kind not in "biuf" or not np.isin(labels, np.arange(len(known))).all():
         raise ValueError("predict should return classes, as the whole numbers that fit was given")
-    classes = classes.ravel().astype(np.int64)
+    return known[labels.ravel().astype(np.intp)]
+
+
+def score_classes(sample: Sample, classes: np.ndarray, test: Part) -> dict[str, Weighed]:
     error, balanced = _mean(classes != test.y), _mean_over_classes(classes != test.y, test.y)
     sample.error, sample.balanced_error = error(_weights(test)), balanced(_weights(test))
     sample.mistakes = mistakes.pack(classes, test.y)

@@ -17,7 +17,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
     data, seed = plan.datasets[name], plan.config.seed
     classify = any(case.task == "classify" for case in plan.cases if case.dataset == name)
     loaded = plan.loaded.pop(name, None)
-    material, notes = loaded or load_material(data, seed, classify)
+    material, notes = loaded or load_material(data, seed, classify, plan.config.task is not None)
     search_folds = max(case.search_folds or 0 for case in plan.cases if case.dataset == name)
     if material.units < 2 * search_folds:
         raise InputError(f"it is too small to search on {search_folds} folds.", data.train or name)

@@ -1,6 +1,5 @@
 """One model: made, fitted and used under the clock, then scored away from it."""
 
-import inspect
 import math
 import pickle
 import time
@@ -12,7 +11,7 @@ from mlbench.experiment.case import AUC_LOSS
 from mlbench.experiment.material import Part
 from mlbench.peers.library import Library, Outcome, Unsupported
 from mlbench.results.record import Measurement, Sample
-from mlbench.runner import scoring
+from mlbench.runner import balancing, scoring
 from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.models import create_model
 from mlbench.runner.peak_memory import PeakMemory
@@ -29,11 +28,18 @@ class Trial:
         if job.case.task == "classify" and self._problem.classes < 2:
             raise Unsupported("a split left one class only in its training rows")
         self._model = self._new_model()
+        self._notes: list[str] = []
+        self._train = view.train
+        self._class_factors: np.ndarray | None = None
+        if job.case.class_weight:
+            self._balance_classes()
         self._fit_options = {}
-        if view.train.weights is not None:
-            if "sample_weight" not in inspect.signature(self._model.fit).parameters:
+        if self._train.weights is not None:
+            if not balancing.fit_takes(self._model, "sample_weight"):
                 raise Unsupported("it cannot use the rows' weights")
-            self._fit_options["sample_weight"] = view.train.weights
+            self._fit_options["sample_weight"] = self._train.weights
+        if self._train.groups is not None and balancing.fit_takes(self._model, "groups"):
+            self._fit_options["groups"] = self._train.groups
         if job.case.metric == "log_loss" and not hasattr(self._model, "predict_proba"):
             raise Unsupported("it gives no probabilities; calibrate.platt adds them")
         if job.case.metric == AUC_LOSS and not self._ranker():
@@ -42,13 +48,28 @@ class Trial:
         self._predicted: Any = None
         self._neighbours: np.ndarray | None = None
         self._states: dict[str, Any] = {}
-        self._notes: list[str] = []
+
+    def _balance_classes(self) -> None:
+        method = balancing.choose_method(self._model, self._job.case.algorithm, self._params)
+        if method == "weights":
+            self._train = balancing.weighted(self._train)
+        elif method == "decisions":
+            self._class_factors = balancing.class_factors(self._train)
+        elif method == "resampling":
+            self._train = balancing.resampled(self._train, self._job.seed)
+            self._notes.append("balances the classes by resampling its rows")
+
+    @property
+    def _predictor(self) -> Any:
+        if self._class_factors is None:
+            return self._model
+        return balancing.BalancedDecisions(self._model, self._class_factors)
 
     def _new_model(self) -> Any:
         return create_model(self._library, self._job.case.algorithm, self._params, self._problem)
 
     def _ranker(self) -> Any:
-        model = self._model
+        model = self._predictor
         return getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
 
     def rehearse(self) -> None:
@@ -60,11 +81,13 @@ class Trial:
 
     def fitted_model(self) -> Any:
         self._fit()
-        return self._model
+        return self._predictor
 
     def run(self, compiler: CompilerWatch) -> Measurement:
         step, test = self._job.step, self._view.test
         start = pickle.loads((self._job.data / step.start).read_bytes()) if step.start else None
+        if self._view.lacks_classes and self._job.case.starts_from_all_rows:
+            start = None  # its classes are numbered otherwise
         memory = PeakMemory()
         before, started = compiler.seconds, time.perf_counter()
         self._fit_from(start)
@@ -91,7 +114,7 @@ class Trial:
         )
 
     def _fit(self, **options: Any) -> None:
-        train = self._view.train
+        train = self._train
         arguments = (train.X, train.y) if self._job.case.task == "classify" else (train.X,)
         self._model.fit(*arguments, **self._fit_options, **options)
 
@@ -117,15 +140,15 @@ class Trial:
         if not (test := self._view.test):
             return
         if self._job.case.metric == "log_loss":
-            self._predicted = self._model.predict_proba(test.X)
+            self._predicted = self._predictor.predict_proba(test.X)
         elif self._job.case.metric == AUC_LOSS:
             self._predicted = self._ranker()(test.X)
         elif self._job.case.promise == "neighbours":
             # All that `predict` does, in two steps, so that the neighbours can be checked.
             self._neighbours = self._model.kneighbors(test.X, return_distance=False)
-            self._predicted = self._model.vote(self._neighbours)
+            self._predicted = self._predictor.vote(self._neighbours)
         else:
-            self._predicted = self._model.predict(test.X)
+            self._predicted = self._predictor.predict(test.X)
 
     def finish(self, measurement: Measurement) -> None:
         """Add to what `run` returned the error or objective that its time bought."""
@@ -142,20 +165,22 @@ class Trial:
             sample.objective = sample.converged = None
 
     def _score(self, sample: Sample, test: Part) -> None:
-        case = self._job.case
-        classes = np.asarray(getattr(self._model, "classes_", np.unique(self._view.train.y)))
+        case, known = self._job.case, self._view.classes
+        columns = getattr(self._predictor, "classes_", np.arange(len(known)))
+        classes = known[np.asarray(columns, np.intp)]
         if case.metric == "log_loss":
             metric = scoring.score_probabilities(sample, self._predicted, classes, test)
         elif case.metric == AUC_LOSS:
             metric = scoring.score_ranking(sample, self._predicted, classes, test)
         else:
-            metric = scoring.score_classes(sample, self._predicted, test)[case.metric]
+            predicted = scoring.predicted_classes(self._predicted, known, len(test.y))
+            metric = scoring.score_classes(sample, predicted, test)[case.metric]
         is_a_count = case.metric == "error" and self._view.train.weights is None
         if not (is_a_count or case.folds or case.setting):
             sample.jackknife = scoring.jackknife(metric, test)
 
     def outcome(self) -> Outcome:
-        train = self._view.train
+        train = self._train
         return self._library.outcome(
             self._job.case.algorithm, self._params, self._model, train.X, train.y, train.weights
         )

@@ -22,11 +22,17 @@ _WARM_UP_ROWS = 256
 @dataclass
 class View:
     """What a model is given. A clustering has no test rows, nor has the fit on all rows that
-    warm folds start from. That one has `rows_of_folds`: the training rows of each."""
+    warm folds start from. That one has `rows_of_folds`: the training rows of each.
+
+    The training rows' classes are 0 to k − 1 even if a split lacks some, and `classes` gives the
+    dataset's number for each. The test rows keep the dataset's numbers.
+    """
 
     train: Part
     test: Part | None
     nominal: dict[int, int]
+    classes: np.ndarray
+    lacks_classes: bool = False
     rows_of_folds: list[np.ndarray] = field(default_factory=list)
     _centres: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
 
@@ -35,10 +41,10 @@ class View:
         return Problem(
             rows=X.shape[0],
             columns=X.shape[1],
-            classes=len(np.unique(y)),
+            classes=len(self.classes),
             total_weight=float(len(y) if weights is None else weights.sum()),
             sparse=sparse.issparse(X),
-            weighted=weights is not None,
+            weighted=weights is not None or job.case.class_weight is not None,
             nominal=tuple(self.nominal.items()),
             threads=job.threads,
             seed=job.seed,
@@ -59,7 +65,7 @@ class View:
         rows = max([_WARM_UP_ROWS, *(2 * count for count in needed if isinstance(count, int))])
         scored = self.train if self.rows_of_folds else self.test
         test = scored and spread_sample(scored, _WARM_UP_ROWS // 4)
-        return View(spread_sample(self.train, rows), test, self.nominal)
+        return View(spread_sample(self.train, rows), test, self.nominal, self.classes)
 
     def checksum(self) -> int:
         total = 1
@@ -126,7 +132,9 @@ def _prepare(material: Material, job: Job, raw: bool, other_test: Part | None = 
     matrices = [train.X, test.X] if test else [train.X]
     matrices = preprocess(matrices, material.nominal, job.case.scale, raw)
     test = test and replace(test, X=matrices[1])
-    view = View(replace(train, X=matrices[0]), test, material.nominal if raw else {})
+    classes, labels = np.unique(train.y, return_inverse=True)
+    train, nominal = replace(train, X=matrices[0], y=labels), material.nominal if raw else {}
+    view = View(train, test, nominal, classes, len(classes) < len(np.unique(material.train.y)))
     if split.folds and split.fold is None:
         folds = fold_of_rows(material, split)
         view.rows_of_folds = [np.flatnonzero(folds != fold) for fold in range(split.folds)]

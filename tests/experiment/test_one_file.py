@@ -2,12 +2,14 @@ import sys
 
 import numpy as np
 import pytest
+import yaml
 
 from mlbench.errors import InputError
 from mlbench.experiment.one_file import propose
 from mlbench.experiment.plan import make_plan
 from mlbench.experiment.settings import Overrides
 from mlbench.experiment.shipped import is_data_file
+from mlbench.experiment.sources import load_material
 from mlbench.experiment.splits import Split, fold_of_rows
 
 
@@ -73,3 +75,39 @@ def test_data_is_told_from_a_config_without_an_ending(tmp_path):
         True,
         False,
     )
+
+
+def propose_text(tmp_path, text, **options):
+    (tmp_path / "rows.csv").write_text(text)
+    return propose(tmp_path / "rows.csv", Overrides(**options), "classify", tmp_path / "saved.yaml")
+
+
+@pytest.mark.parametrize(
+    ("header", "target"), [("Label,b,c", "Label"), ("a,target,c", "target"), ("class,label,c", "c")]
+)
+def test_one_column_named_like_a_class_is_the_default_target(tmp_path, header, target):
+    rows = "".join(f"{at % 2},{at % 3},{at % 5}\n" for at in range(60))
+    [(_, notes)] = propose_text(tmp_path, f"{header}\n{rows}").plan.loaded.values()
+    assert notes[0] == f"The target is the column {target!r}. To choose another: --target NAME."
+
+
+def test_the_saved_config_records_each_decision(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [f"{int(at < 5)},{at + 1},{rng.random()},{rng.random()},{at < 5}\n" for at in range(80)]
+    made = propose_text(tmp_path, "class,n,a,b,flag\n" + "".join(rows * 2), missing=("",))
+    (tmp_path / "saved.yaml").write_text(made.config_text)
+    config = make_plan(tmp_path / "saved.yaml", Overrides()).config
+    data, [(material, _)] = config.data, made.plan.loaded.values()
+    assert (data.target, data.ignore, data.missing) == ("class", ["n", "flag"], [""])
+    assert {one["class_weight"] for one in yaml.safe_load(made.config_text)["experiments"]} == {
+        "balanced"
+    }
+    assert 'copies: "together"' in made.config_text
+    assert load_material(data, 0, True)[0].save(tmp_path / "a") == material.save(tmp_path / "b")
+
+
+def test_a_quantity_is_classes_only_for_one_who_insists(tmp_path):
+    text = "a,y\n" + "".join(f"{at % 7},{20 + at % 30}\n" for at in range(300))
+    with pytest.raises(InputError, match=r"a quantity.*--task classify"):
+        propose_text(tmp_path, text)
+    assert propose_text(tmp_path, text, task="classify").plan.config.task == "classify"

@@ -137,3 +137,17 @@ def test_every_mnist_row_has_a_published_figure_unless_they_are_not_asked_for():
     for case in plan.cases:
         assert any(plan.published.find(c, case.algorithm, case.params) for c in ("Weka", "JSAT"))
     assert make_plan(find_config("mnist"), Overrides(libraries=("mlbench",))).published is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("metric: balanced_error", "balanced"),
+        ("metric: balanced_error, class_weight: none", None),
+        ("class_weight: balanced", "balanced"),
+        ("metric: auc", None),
+    ],
+)
+def test_balanced_error_is_trained_for_unless_told_otherwise(plan_of, keys, expected):
+    plan = plan_of(f"experiments: [{{algorithms: svm.smo, {keys}}}]")
+    assert [case.class_weight for case in plan.cases] == [expected] * 2

@@ -16,7 +16,9 @@ def test_everything_is_learnt_from_the_training_rows(layout):
     given = [layout(TRAIN.copy()), layout(TEST.copy())]
     train, test = preprocess(given, NOMINAL, "minmax", raw=False)
     assert (sparse.issparse(test), test.dtype) == (sparse.issparse(given[0]), np.float32)
-    assert_array_equal(sparse.csr_array(test).toarray(), [[0.5, 0, 0, 0, 1], [25, 1, 0, 1, 0]])
+    # Each nominal column's last level is the missing one.
+    expected = [[0.5, 0, 0, 0, 1, 1, 0, 0], [25, 0, 1, 0, 0, 0, 0, 1]]
+    assert_array_equal(sparse.csr_array(test).toarray(), expected)
     assert_array_equal(sparse.csr_array(train).toarray()[:, 0], [0, 1, 0.5, 0.5])
     assert_array_equal(sparse.csr_array(given[0]).toarray(), TRAIN)
 
@@ -43,3 +45,10 @@ def test_many_sparse_nominal_columns_stay_sparse():
     [coded] = preprocess([X], dict.fromkeys(range(1000), 3), "standard", raw=False)
     assert coded.nnz == X.nnz
     assert_array_equal(coded[:, 1::2].toarray(), X.toarray() == 2)
+
+
+def test_a_column_of_many_levels_is_coded_sparsely():
+    X = np.column_stack([np.arange(9000) % 900, np.arange(9000.0)])
+    train, test = preprocess([X, X[:2]], {0: 900}, "none", raw=False)
+    assert train.nnz < X.size
+    assert_array_equal(test.toarray(), preprocess([X[:2]], {0: 900}, "none", raw=False)[0])

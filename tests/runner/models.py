@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.data.dataset import Attribute, Dataset
@@ -94,3 +95,25 @@ def compile_late(X):
     with Path("attempts").open("a") as log:
         log.write("x")
     _kernel(X)
+
+
+def rare_class(lone=False, seed=0):
+    """One row in twenty is of the class that lies two deviations away. A `lone` test row has a
+    class that comes before the others, and that no training row has."""
+    rng = np.random.default_rng(seed)
+    y = 1.0 + (np.arange(4 * ROWS) % 20 == 0)
+    X = rng.normal(size=(len(y), 2)) + 1.4 * y[:, None]
+    y[-1] -= lone
+    columns = Attribute("a"), Attribute("b")
+    return tuple(
+        Dataset(X[half], y[half], columns, Attribute("y"))
+        for half in np.split(np.arange(len(y)), 2)
+    )
+
+
+class Strict(LinearDiscriminantAnalysis):
+    """Takes classes from 0 to k − 1 only, as XGBoost does."""
+
+    def fit(self, X, y):
+        assert set(y) == set(range(len(set(y))))
+        return super().fit(X, y)

@@ -1,17 +1,13 @@
 """The worker's side, run in this process."""
 
-import gc
-
 import numpy as np
 import pytest
-from numba.core import event
 
 from mlbench.experiment.case import Case
 from mlbench.experiment.config import Data
 from mlbench.experiment.sources import load_material
 from mlbench.runner.models import params_for
 from mlbench.runner.protocol import Job
-from mlbench.runner.sampler import Sampler
 from mlbench.runner.workbench import Workbench
 from tests.runner.models import ROWS
 
@@ -31,16 +27,6 @@ def job(tmp_path, monkeypatch):
         return Job(case=case, data=folder)
 
     return make
-
-
-@pytest.fixture
-def sample():
-    sampler = Sampler(lambda message: None)
-    sampler.compiler.listen()
-    yield sampler.sample
-    for kind in ("numba:compile", "numba:compiler_lock"):
-        event.unregister(kind, sampler.compiler)
-    gc.unfreeze()
 
 
 def test_a_sample_during_which_numba_compiled_is_taken_again(job, sample, tmp_path):

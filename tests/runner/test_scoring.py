@@ -4,7 +4,7 @@ from sklearn.metrics import log_loss
 
 from mlbench.experiment.material import Part
 from mlbench.results.record import Sample
-from mlbench.runner.scoring import score_classes, score_probabilities
+from mlbench.runner.scoring import predicted_classes, score_probabilities
 
 TEST = Part(None, np.array([0, 2, 2]), np.array([1.0, 1.0, 2.0]))
 
@@ -16,7 +16,9 @@ def test_scores_are_weighted_and_follow_the_models_classes():
     assert (sample.log_loss, sample.error) == (pytest.approx(expected), 0.5)
 
 
-@pytest.mark.parametrize("predicted", [[0, 2], [0.5, 1, 1], ["a", "b", "c"], [0, np.nan, 1]])
+@pytest.mark.parametrize(
+    "predicted", [[0, 2], [0.5, 1, 1], ["a", "b", "c"], [0, np.nan, 1], [0, 1, 3]]
+)
 def test_predictions_that_are_not_classes_are_refused(predicted):
     with pytest.raises(ValueError, match="predict"):
-        score_classes(Sample(), predicted, TEST)
+        predicted_classes(predicted, np.array([0, 2, 5]), rows=3)

@@ -50,15 +50,16 @@ class Neighbors(Classifier):
 
     def vote(self, neighbours: np.ndarray) -> np.ndarray:
         """The predictions that follow from `kneighbors`' row numbers."""
-        return self.classes_[self._shares(neighbours).argmax(axis=1)]
+        return self.classes_[self.vote_shares(neighbours).argmax(axis=1)]
 
     def predict(self, X: Any) -> np.ndarray:
         return self.vote(self.kneighbors(X, return_distance=False))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._shares(self.kneighbors(X, return_distance=False))
+        return self.vote_shares(self.kneighbors(X, return_distance=False))
 
-    def _shares(self, neighbours: np.ndarray) -> np.ndarray:
+    def vote_shares(self, neighbours: np.ndarray) -> np.ndarray:
+        """The probabilities that follow from them."""
         (count, k), classes = neighbours.shape, len(self.classes_)
         cells = self._labels[neighbours] + classes * np.arange(count)[:, None]
         return np.bincount(cells.ravel(), minlength=count * classes).reshape(count, classes) / k
