@@ -99,6 +99,7 @@ class Experiment(Section):
     metric: Metric | None = None
     class_weight: Literal["balanced", "none"] | None = None
     data: Data | None = None
+    libraries: Annotated[list[Name], OneOrMore] = Field(default_factory=list)
     baseline: Name | None = None
     agree: bool = False
     rows: Sizes = Field(default_factory=list)

@@ -64,6 +64,8 @@ def propose(file: Path, options: Overrides, task: str, config_path: Path | None 
     path = (config_path or Path("config.yaml")).absolute()
     settings = replace(options, metric=(metric or "error") if classify else None)
     families = _chosen(families, options.only)
+    for family in families if options.libraries else ():
+        family.keys.pop("libraries", None)
     text = _config_text(data, settings, families, notes, path.parent.resolve())
     plan = plan_document(parse_document(text.encode(), path), Overrides())
     plan.loaded = dict.fromkeys(plan.datasets, (material, notes))

@@ -126,7 +126,7 @@ def _add_cases(
     plan: Plan, experiment: Experiment, point: Point, variant: Variant, promises: Promises
 ) -> None:
     data = point.data
-    for library in libraries_for(variant, plan.config.libraries):
+    for library in libraries_for(variant, experiment.libraries):
         dataset = _dataset_name(plan.datasets, data)
         cases = cases_of(variant, experiment, library, dataset, data.folds)
         point.mark(cases, dataset)

@@ -106,18 +106,31 @@ def checked_metric(name: str) -> Any:
 
 
 def _resolve_libraries(config: Config, document: Document, overrides: Overrides) -> None:
-    for at, name in enumerate(config.libraries):
-        try:
-            _check_library(name, config)
-        except InputError as error:
-            raise document.error(("libraries", at), str(error)) from error
+    lists: dict[Place, list[str]] = {(): config.libraries}
+    lists |= {("experiments", at): one.libraries for at, one in enumerate(config.experiments)}
+    for place, names in lists.items():
+        for at, name in enumerate(names):
+            try:
+                _check_library(name, config)
+            except InputError as error:
+                raise document.error((*place, "libraries", at), str(error)) from error
     if overrides.libraries is not None:
         for name in overrides.libraries:
             _check_library(name, config)
         config.libraries = list(overrides.libraries)
         if PUBLISHED not in config.libraries:
             config.published = None
-    config.libraries = [name for name in dict.fromkeys(config.libraries) if name in LIBRARY_NAMES]
+    for experiment in config.experiments:
+        own = experiment.libraries if overrides.libraries is None else []
+        experiment.libraries = _installable(own)
+    own = [name for experiment in config.experiments for name in experiment.libraries]
+    shared, config.libraries = _installable(config.libraries), _installable(config.libraries + own)
+    for experiment in config.experiments:
+        experiment.libraries = experiment.libraries or shared
+
+
+def _installable(names: list[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name in LIBRARY_NAMES]
 
 
 def _check_library(name: str, config: Config) -> None:

@@ -87,7 +87,6 @@ def classifiers(material: Material, metric: str) -> list[Family]:
             return _row(name, **params)
         return _row("calibrate.platt", estimator=_row(name, **params)) | {"label": f"{name}, Platt"}
 
-    kernel = "svm.smo" if rows <= _MOST_EXACT_SVM_ROWS else "svm.rks"
     families = [
         Family(
             "Linear",
@@ -112,16 +111,18 @@ def classifiers(material: Material, metric: str) -> list[Family]:
             [{"name": MAJORITY, "label": "majority class"}, _boosting(material)],
             {"baseline": NO_BASELINE},
         ),
-        Family(
-            "Neighbours and kernels",
-            "gamma follows the columns' variance. More rows bear a larger C.",
-            [
-                _row("knn.brute", n_neighbors=1 if rows < 50 else 5),
-                margin_model(kernel, C=1.0 if rows <= _FEW_ROWS else 4.0, gamma="scale"),
-            ],
-            scale,
-        ),
     ]
+    why = "gamma follows the columns' variance. More rows bear a larger C."
+    neighbours = _row("knn.brute", n_neighbors=1 if rows < 50 else 5)
+    kernel = {"C": 1.0 if rows <= _FEW_ROWS else 4.0, "gamma": "scale"}
+    if rows <= _MOST_EXACT_SVM_ROWS:
+        both = [neighbours, margin_model("svm.smo", **kernel)]
+        families.append(Family("Neighbours and kernels", why, both, scale))
+    else:
+        why += " scikit-learn's counterpart would take 30 kB a row."
+        alone = scale | {"libraries": ["mlbench"]}
+        families.append(Family("Kernels", why, [margin_model("svm.rks", **kernel)], alone))
+        families.append(Family("Neighbours", "Every distance is computed.", [neighbours], scale))
     for family in families if metric == "balanced_error" else ():
         family.keys = family.keys | {"class_weight": "balanced"}
     return families

@@ -32,10 +32,12 @@ _CHECKED_ELSEWHERE = ("config", "published", "params", "setting", "grid", "threa
 
 def find_damage(result: Result) -> Iterator[Damage]:
     yield from _out_of_range(result, "", "")
-    datasets, keys = {dataset.name for dataset in result.datasets}, set()
+    datasets, keys = {dataset.name: dataset.scatter for dataset in result.datasets}, set()
     for at, case in enumerate(result.cases):
         if case.dataset not in datasets:
             yield f"cases.{at}.dataset", "it is not among the datasets"
+        elif case.regions and not ((scatter := datasets[case.dataset]) and scatter.points):
+            yield f"cases.{at}.regions", "its dataset has no scatter to draw them on"
         if case.key in keys:
             yield f"cases.{at}.label", "another case has the same name"
         keys.add(case.key)

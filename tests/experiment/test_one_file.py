@@ -111,3 +111,12 @@ def test_a_quantity_is_classes_only_for_one_who_insists(tmp_path):
     with pytest.raises(InputError, match=r"a quantity.*--task classify"):
         propose_text(tmp_path, text)
     assert propose_text(tmp_path, text, task="classify").plan.config.task == "classify"
+
+
+def test_random_features_run_in_scikit_learn_only_if_asked(proposal):
+    def libraries(**options):
+        cases = proposal([0, 1] * 25_001, **options).plan.cases
+        return [case.library for case in cases if case.algorithm == "svm.rks"]
+
+    assert libraries() == ["mlbench"]
+    assert libraries(libraries=("mlbench", "sklearn")) == ["mlbench", "sklearn"]

@@ -30,6 +30,7 @@ _LONGEST_EXAMINED = 100
 _LOCAL_NUMBER = re.compile(
     r"[-+−–(]?[$€£¥]?\d+([,'\s]\d{3}|\.\d{3}(?=.*,))*([.,．]\d+)?([eE][-+−]?\d+)?\s?[-)%$€]?"
 )
+_DIGIT = re.compile(r"\d")
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s?([^\d\s.,]{1,12})")
 
 
@@ -67,6 +68,8 @@ class Columns:
         if self._hints.skips(name) or (like and like.kind != "numeric"):
             return False
         values = self._survey.distinct[column].values
+        if not (like or _DIGIT.search("".join(values))):
+            return False
         texts = [value for value in values if value.lower() not in MISSING_NUMBER]
         numerals = read_numerals(pa.array(texts, pa.string()), bool(self._dialect.decimal_comma))
         words = int(np.isnan(numerals.values).sum())
@@ -131,7 +134,7 @@ class Columns:
             return False
         word, count = words.most_common(1)[0]
         is_many = self._distinct_numbers[column] > _FEW_NUMBERS or name in self._hints.like
-        return is_many and len(words) == 1 and count > 1 and word != name and not _has_digit(word)
+        return is_many and len(words) == 1 and count > 1 and word != name and not _DIGIT.search(word)
 
     def _is_meant_as_numbers(self, column: int, values: list[str]) -> bool:
         survey, found = self._survey, self._numbers.get(column)
@@ -140,7 +143,7 @@ class Columns:
         if numbers > texts and (texts <= 2 or (numbers >= 9 * texts and len(values) > _FEW_VALUES)):
             return True
         if found and len(found.words) <= FEW_WORDS and self._distinct_numbers[column] > _FEW_VALUES:
-            return not (repeats and any(map(_has_digit, found.words)))
+            return not (repeats and any(map(_DIGIT.search, found.words)))
         few = len(values) <= _FEW_VALUES and repeats
         if all(map(_LOCAL_NUMBER.fullmatch, values)):
             return numbers > 0 or not few
@@ -159,10 +162,6 @@ class Columns:
         return values
 
 
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
-
-
 def _refuse_mixed_units(name: str, numbers: NumberSurvey) -> None:
     """Money may leave out its sign. Beside 5%, a plain 5 could be 5% or 500%."""
     units = numbers.first_units
@@ -175,6 +174,6 @@ def _refuse_mixed_units(name: str, numbers: NumberSurvey) -> None:
 
 def _describe_stray(name: str, text: str) -> str:
     advice = "Correct the cell, or ignore the column."
-    if not _has_digit(text) and len(text) <= _LONGEST_EXAMINED and text.isprintable():
+    if not _DIGIT.search(text) and len(text) <= _LONGEST_EXAMINED and text.isprintable():
         advice = f"If it means missing, add --missing={shlex.quote(text)}. If not, correct it."
     return f"in the numeric column {quoted(name)}, {not_a_number(text)} {advice}"

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 _SPACE = r"[ \x{a0}\x{2009}\x{202f}]"
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY"
 _MINUS = "[-−–]"
+_MAY_BE_ONE = r"^[^a-z]*[-−–\d][^a-df-z]*$"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ def _pattern(decimal_comma: bool) -> str:
 
 
 def read_numerals(texts: pa.Array, decimal_comma: bool) -> Numerals:
+    if not _matches(texts, _MAY_BE_ONE).any():  # plain text is spared the rest
+        nothing = np.zeros(len(texts), bool)
+        return Numerals(np.full(len(texts), np.nan), pa.repeat("", len(texts)), nothing)
     found = pc.extract_regex(texts, _pattern(decimal_comma))
     sign, before, inner, whole, fraction, power, after, close = (
         part.fill_null("") for part in found.flatten()
