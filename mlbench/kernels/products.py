@@ -123,7 +123,7 @@ def add_column(rows: np.ndarray, six: Any, column: np.uint64, lanes: Any, sums: 
 
 
 @helper
-def _store_tile(out: np.ndarray, first: int, count: int, p: int, sums: Any) -> None:
+def store_tile(out: np.ndarray, first: int, count: int, p: int, sums: Any) -> None:
     for r in range(TILE_ROWS):
         if r < count:
             simd.store(out, (first + r, p * LANES), sums[r])
@@ -148,7 +148,7 @@ def _dense_by_panels(rows: Any, chosen: Any, packed: Any, out: Any) -> None:
                         c = add_column(rows, six, column, simd.load(panels, (p + 2, column, 0)), c)
                         d = add_column(rows, six, column, simd.load(panels, (p + 3, column, 0)), d)
                     for sums in (a, b, c, d):
-                        _store_tile(out, first, count, p, sums)
+                        store_tile(out, first, count, p, sums)
                         p += 1
             while p < group_end:
                 sums = zeros
@@ -158,7 +158,7 @@ def _dense_by_panels(rows: Any, chosen: Any, packed: Any, out: Any) -> None:
                     for column in range(width):
                         lanes = simd.load(panels, (p, column, 0))
                         sums = add_column(rows, six, column, lanes, sums)
-                _store_tile(out, first, count, p, sums)
+                store_tile(out, first, count, p, sums)
                 p += 1
 
 

@@ -16,9 +16,10 @@ from mlbench.algorithms.svm.working_set import (
     next_working_set,
     solve_working_set,
 )
+from mlbench.kernels.distances import Columns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.products import padded
-from mlbench.kernels.rbf import Columns, Space, as_columns, kernel_rows
+from mlbench.kernels.rbf import kernel_rows
 
 # A working set is solved only until its violation is this share of the whole problem's.
 _INNER_SHARE = 0.1
@@ -82,11 +83,11 @@ def _solve_in_parts(matrix: KernelMatrix, dual: Dual, tol: float) -> tuple[int, 
 @allocating_kernel
 def _solve_whole(space: Space, rows: np.ndarray, columns: Columns, dual: Dual, tol: float) -> int:
     width = len(dual.beta)
-    matrix, dots = (
+    matrix, distances = (
         np.empty((len(rows), width), np.float32),
         np.empty((24, width), space.norms.dtype),
     )
-    kernel_rows(space, rows, columns, dots, matrix, np.arange(len(rows)))
+    kernel_rows(space, rows, columns, distances, matrix, np.arange(len(rows)))
     for i in range(len(rows)):
         if dual.beta[i]:
             add_scaled(matrix[i], dual.beta[i], dual.gradient)

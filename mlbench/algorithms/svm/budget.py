@@ -94,8 +94,12 @@ def _kept(share: Any, distances: Any, own: float, theirs: Any, shared: Any) -> A
 
 @kernel
 def _best_merge(basis: Basis, m: int) -> tuple[int, float]:
-    """The partner whose merger with m loses least, by golden-section search on 16 at once."""
-    own, partner, best_share, least = basis.strengths[m], int(m == 0), 0.0, np.inf
+    """The partner whose merger with m loses least, by golden-section search on 16 at once.
+
+    If all are too far away, a share of 0 drops m and leaves the partner as it is.
+    """
+    own, partner, best_share = basis.strengths[m], int(m == 0), 0.0
+    least = own
     for at in range(0, len(basis.strengths), LANES):
         distances, theirs = simd.load(basis.between, (m, at)), simd.load(basis.strengths, at)
         shared = low = simd.cast(0, theirs)
@@ -134,10 +138,9 @@ def _merge(basis: Basis, block: Block, r: int, m: int, n: int, share: float) -> 
         coefficients[m], coefficients[n] = 0, mine * coefficients[m] + other * coefficients[n]
     _measure_strength(basis, n)
     basis.strengths[m] = np.inf
-    merged = basis.vectors[n]
-    for column in range(len(merged)):
-        merged[column] *= merged.dtype.type(rest)
-    row_add(basis.vectors, m, share, merged)
+    merged, weakest = basis.vectors[n], basis.vectors[m]
+    for column in range(len(merged)):  # a huge value that both have must stay exactly as it is
+        merged[column] += merged.dtype.type(share) * (weakest[column] - merged[column])
     basis.norms[n] = row_norm2(basis.vectors, n)
     bend = share * rest * gap
     for slot in range(len(basis.vectors)):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from mlbench.algorithms.svm.kernel_matrix import add_scaled
+from mlbench.kernels.distances import Columns, Space, as_columns
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.rbf import Columns, Space, as_columns, kernel_rows, new_dots, rbf_spaces
+from mlbench.kernels.rbf import kernel_rows, new_distances, rbf_spaces
 from mlbench.kernels.rows import Csr, Rows, row_cost
 
 _QUERIES_TOGETHER = 128
@@ -21,9 +22,9 @@ def expansion_scores(basis: Rows, coefficients: Csr, gamma: float, queries: Rows
 
     def score_block(start: int, stop: int) -> None:
         columns = as_columns(query_space, np.arange(start, stop))
-        dots, sums = new_dots(columns), np.zeros((scores.shape[1], len(columns.norms)))
-        values = np.empty(dots.shape, np.float32)
-        _expand(basis_space, everyone, coefficients, columns, dots, values, sums)
+        distances, sums = new_distances(columns), np.zeros((scores.shape[1], len(columns.norms)))
+        values = np.empty(distances.shape, np.float32)
+        _expand(basis_space, everyone, coefficients, columns, distances, values, sums)
         scores[start:stop] = sums[:, : stop - start].T
 
     # A sparse block has an index to build, and no panels to keep in cache.
@@ -38,13 +39,13 @@ def _expand(
     everyone: np.ndarray,
     coefficients: Csr,
     columns: Columns,
-    dots: np.ndarray,
+    distances: np.ndarray,
     values: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     for first in range(0, len(everyone), len(values)):
         batch = everyone[first : first + len(values)]
-        kernel_rows(basis, batch, columns, dots, values, everyone)
+        kernel_rows(basis, batch, columns, distances, values, everyone)
         for place, b in enumerate(batch):
             for at in range(coefficients.indptr[b], coefficients.indptr[b + 1]):
                 add_scaled(values[place], coefficients.data[at], sums[coefficients.indices[at]])

@@ -19,12 +19,23 @@ from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.lanes import lanes_dot
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, aligned_empty, grouped, multiply
-from mlbench.kernels.rows import Csr, Rows, frozen, is_dense, row_cost
+from mlbench.kernels.rows import (
+    Csr,
+    Rows,
+    as_matrix,
+    as_rows,
+    frozen,
+    is_dense,
+    row_cost,
+    row_norm2,
+)
 from mlbench.kernels.simd import LANES
 
 _TOP_CODE = 127
 _ROWS_AT_ONCE = 192
 _COLUMNS_AT_ONCE = 64
+# Of gamma·‖row‖², times the squared precision. Up to it, the rounding of w·x is far below a code.
+_MOST_ROUNDING = 1e-8
 _WIDEST_CACHED = 4096  # sparse rows reach into a wider panel at random, so it is fetched ahead
 
 
@@ -39,6 +50,7 @@ class FourierMap:
     ) -> None:
         random, lanes = check_random_state(random_state), byte_width(components)
         self.components = components
+        self._rounding = gamma * float(np.finfo(dtype).eps) ** 2
         self.unit = float(np.sqrt(2 / components) / _TOP_CODE)
         self.frequencies = aligned_empty((lanes // LANES, width, LANES), dtype)
         # The lanes that only pad a row stand still at a quarter turn, where the cosine is zero.
@@ -69,7 +81,11 @@ class FourierMap:
         turns = aligned_empty(
             (0 if isinstance(rows, Csr) else _ROWS_AT_ONCE, len(self.phases)), self.phases.dtype
         )
-        _fill(rows, np.arange(start, start + len(codes)), panels, self.phases, turns, codes)
+        chosen, norms = np.arange(start, start + len(codes)), np.empty(len(codes))
+        _fill(rows, chosen, panels, self.phases, turns, codes, norms)
+        if len(far := np.flatnonzero(norms * self._rounding > _MOST_ROUNDING)):
+            far_rows = as_rows(as_matrix(rows)[chosen[far]], dense=False)
+            _fill_far(far_rows, far, self.frequencies, self.phases, codes)
 
 
 @helper
@@ -105,7 +121,25 @@ def _fill(
     phases: np.ndarray,
     turns: np.ndarray,
     codes: np.ndarray,
+    norms: np.ndarray,
 ) -> None:
     for first in range(0, len(chosen), _ROWS_AT_ONCE):
         last = first + _ROWS_AT_ONCE
         _fill_some(rows, chosen[first:last], panels, phases, turns, codes[first:last])
+        for r in range(first, min(last, len(chosen))):
+            norms[r] = row_norm2(rows, chosen[r])
+
+
+@kernel
+def _fill_far(
+    rows: Csr, places: np.ndarray, frequencies: np.ndarray, phases: np.ndarray, codes: np.ndarray
+) -> None:
+    """Drop each term's whole turns before it is added, or a huge one would drown the others."""
+    for p in range(len(frequencies)):
+        for r, place in enumerate(places):
+            turns = simd.cast(0, np.float64)
+            for at in range(np.uint64(rows.indptr[r]), np.uint64(rows.indptr[r + 1])):
+                lanes = simd.load(frequencies, (p, rows.indices[at], 0))
+                term = simd.cast(lanes, turns) * rows.data[at]
+                turns += term - simd.nearest_whole(term)
+            _store_code(simd.cast(turns, phases), phases, codes, place, p * LANES)

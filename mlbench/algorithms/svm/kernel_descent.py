@@ -9,27 +9,30 @@ import numpy as np
 from mlbench.algorithms.online import strongest_rival
 from mlbench.algorithms.svm.budget import Basis, Block, add_vector, empty_basis
 from mlbench.kernels import simd
+from mlbench.kernels.distances import (
+    Columns,
+    Space,
+    as_columns,
+    distance_rows,
+    product_type,
+    space_of,
+    unsafe_rows,
+)
 from mlbench.kernels.elementary import exp
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import Panels, multiply, pack, padded
-from mlbench.kernels.rows import Csr, Rows, as_rows, frozen, row_cost, row_dot, squared_norms, take
+from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, frozen, row_cost, squared_norms
 from mlbench.kernels.simd import LANES
 
 _BLOCK_ROWS = 192
 
 
 class KernelDescent:
-    """Dense rows are centred on the first ones seen, so that their distances do not cancel."""
-
     def __init__(
         self, rows: Rows, classes: int, budget: int, gamma: float, alpha: float, hinge: bool
     ) -> None:
         self.gamma, self._alpha, self._hinge = gamma, alpha, hinge
-        self._origin = np.zeros(rows.shape[1], rows.dtype)
-        if isinstance(rows, np.ndarray):
-            self._origin[:] = rows[:: -(-len(rows) // 256)].mean(axis=0, dtype=np.float64)
-        self.basis = empty_basis(budget, rows.shape[1], classes, rows.dtype)
+        self.basis = empty_basis(budget, rows.shape[1], classes, product_type(gamma, rows.dtype))
         self.steps = self.kernel_values = 0
 
     def learn(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -37,7 +40,7 @@ class KernelDescent:
         scores = np.empty((len(order), len(self.basis.coefficients)))
         for first in range(0, len(order), _BLOCK_ROWS):
             chosen = order[first : first + _BLOCK_ROWS]
-            block, clock = self._measured(take(rows, chosen)), (self.steps, float(self._alpha))
+            block, clock = self._measured(rows, chosen), (self.steps, float(self._alpha))
             scratch = np.empty(len(self.basis.strengths), np.float32), np.empty(scores.shape[1])
             _descend(self.basis, block, labels[chosen], clock, self._hinge, scratch, scores[first:])
             self.steps += len(chosen)
@@ -48,58 +51,43 @@ class KernelDescent:
         """The basis vectors, and their coefficients as (vectors, classes)."""
         held = np.flatnonzero(np.isfinite(self.basis.strengths))
         coefficients = self.basis.coefficients[:, held].T.astype(np.float64)
-        return self.basis.vectors[held] + self._origin, coefficients
+        return self.basis.vectors[held], coefficients
 
-    def _measured(self, rows: Rows) -> Block:
-        dtype, used = self._origin.dtype, int(self.basis.counts[0])
-        if isinstance(rows, Csr):
-            rows = rows._replace(data=frozen(rows.data, dtype))
-        else:
-            rows = as_rows((rows - self._origin).astype(dtype, copy=False))
-        count, packed, norms = rows.shape[0], pack(rows), squared_norms(rows)
-        among = np.empty((count, count), np.float32)
-        to_basis = np.zeros((count, len(self.basis.strengths)), np.float32)
-        vectors = frozen(self.basis.vectors)
-
-        def measure(start: int, stop: int) -> None:
-            """The basis slots come first, then the block's own rows."""
-            for source, source_norms, first, last, out in (
-                (vectors, self.basis.norms, start, min(stop, used), to_basis),
-                (rows, norms, max(start - used, 0), stop - used, among),
-            ):
-                chosen = np.arange(first, last)
-                dots = np.empty((len(chosen), padded(count)), dtype)
-                if source is vectors and not isinstance(packed, Panels):
-                    _dense_by_sparse(vectors, chosen, rows, dots)
-                else:
-                    multiply(source, chosen, packed, dots)
-                _distances(dots, chosen, source_norms, norms, self.gamma, out)
-
-        over_range(measure, used + count, cost=count * (row_cost(rows) + 16))
+    def _measured(self, rows: Rows, chosen: np.ndarray) -> Block:
+        vectors, used = self.basis.vectors, int(self.basis.counts[0])
+        rows = as_rows(as_matrix(rows)[chosen].astype(vectors.dtype, copy=False))
+        own, everyone = space_of(rows, squared_norms(rows), self.gamma), np.arange(len(chosen))
+        columns = as_columns(own, everyone)
+        among = np.empty((len(chosen), len(chosen)), np.float32)
+        to_basis = np.zeros((len(chosen), len(self.basis.strengths)), np.float32)
+        basis = space_of(frozen(vectors[:used]), self.basis.norms[:used], self.gamma)
+        _measure(own, columns, everyone, among)
+        _measure(basis, columns, np.arange(used), to_basis)
+        if isinstance(rows, Csr) and own.cancels and len(slots := unsafe_rows(basis)):
+            compressed = as_rows(vectors[slots], dense=False)
+            _measure(space_of(compressed, basis.norms[slots], self.gamma), columns, slots, to_basis)
         return Block(rows, to_basis, among)
 
 
-@kernel
-def _dense_by_sparse(vectors: np.ndarray, chosen: np.ndarray, rows: Csr, dots: np.ndarray) -> None:
-    for place, slot in enumerate(chosen):
-        for r in range(rows.shape[0]):
-            dots[place, r] = row_dot(rows, r, vectors[slot])
+def _measure(space: Space, columns: Columns, places: np.ndarray, out: np.ndarray) -> None:
+    """out[j, places[i]] = gamma·‖column j − row i‖²."""
+
+    def measure_some(start: int, stop: int) -> None:
+        distances = np.empty((stop - start, len(columns.norms)), columns.norms.dtype)
+        distance_rows(space, np.arange(start, stop), columns, distances)
+        _store_scaled(distances, space.gamma, places[start:stop], out)
+
+    cost = len(out) * (row_cost(columns.sparse_rows or space.rows) + 16)
+    over_range(measure_some, len(places), cost=cost)
 
 
 @kernel
-def _distances(
-    dots: np.ndarray,
-    chosen: np.ndarray,
-    their_norms: np.ndarray,
-    norms: np.ndarray,
-    gamma: float,
-    out: np.ndarray,
-) -> None:
-    for r in range(len(norms)):
-        for place, j in enumerate(chosen):
+def _store_scaled(distances: np.ndarray, gamma: float, places: np.ndarray, out: np.ndarray) -> None:
+    for j in range(len(out)):
+        for i, place in enumerate(places):
             # Past 1e30 the kernel is as much zero, and float32 arithmetic stays finite.
-            distance = gamma * (norms[r] + their_norms[j] - 2.0 * dots[place, r])
-            out[r, np.uint64(j)] = min(max(distance, 0.0), 1e30)
+            distance = gamma * distances[i, j]
+            out[j, np.uint64(place)] = distance if distance < 1e30 else 1e30
 
 
 @kernel

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.kernels import simd
+from mlbench.kernels.distances import Columns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.parallel import each, over_range, thread_count
 from mlbench.kernels.products import aligned_empty, padded
-from mlbench.kernels.rbf import Columns, Space, as_columns, kernel_rows, new_dots
+from mlbench.kernels.rbf import kernel_rows, new_distances
 from mlbench.kernels.rows import row_cost
 from mlbench.kernels.simd import LANES
 
@@ -48,8 +49,10 @@ class KernelMatrix:
             columns = as_columns(self._space, self._rows[members])
 
             def compute(start: int, stop: int) -> None:
-                places, dots = missing[start:stop], new_dots(columns)
-                kernel_rows(self._space, self._rows[members[places]], columns, dots, block, places)
+                places, distances = missing[start:stop], new_distances(columns)
+                kernel_rows(
+                    self._space, self._rows[members[places]], columns, distances, block, places
+                )
 
             over_range(compute, len(missing), cost=len(members) * self._value_cost)
             self.evaluations += len(missing) * len(members)
@@ -136,7 +139,7 @@ def _add_rows(
     space: Space, update: _Update, columns: Columns, kept: np.ndarray, gradient: np.ndarray
 ) -> None:
     count, batch = len(update.rows), 96
-    dots = np.empty((batch, len(gradient)), space.norms.dtype)
+    distances = np.empty((batch, len(gradient)), space.norms.dtype)
     spare = np.empty((batch, kept.shape[1]), np.float32)
     chosen, places = np.empty(count, np.int64), np.empty(count, np.int64)
     waiting = 0
@@ -144,14 +147,14 @@ def _add_rows(
         if update.new[r] and update.slots[r] != _NOWHERE:
             chosen[waiting], places[waiting] = update.rows[r], update.slots[r]
             waiting += 1
-    kernel_rows(space, chosen[:waiting], columns, dots, kept, places)
+    kernel_rows(space, chosen[:waiting], columns, distances, kept, places)
     for first in range(0, count, batch):
         last, waiting = min(first + batch, count), 0
         for r in range(first, last):
             if update.slots[r] == _NOWHERE:
                 chosen[waiting], places[waiting] = update.rows[r], r - first
                 waiting += 1
-        kernel_rows(space, chosen[:waiting], columns, dots, spare, places)
+        kernel_rows(space, chosen[:waiting], columns, distances, spare, places)
         for r in range(first, last):
             values = spare[r - first] if update.slots[r] == _NOWHERE else kept[update.slots[r]]
             add_scaled(values, update.changes[r], gradient)

@@ -27,6 +27,17 @@ def test_features_are_scikit_learns_rounded(dense, dtype):
     assert_allclose(features(fourier, X, dense), exact, atol=0.501 * fourier.unit)
 
 
+@pytest.mark.parametrize(("dtype", "far"), [(np.float32, 1.7e9), (np.float64, 1.7e18)])
+@pytest.mark.parametrize("dense", [True, False])
+def test_a_huge_value_does_not_drown_the_other_columns(dense, dtype, far):
+    X = np.random.default_rng(0).normal(size=(30, 4)).astype(dtype)
+    X[:, 1] = far * (np.arange(30) % 2)
+    Z = features(FourierMap(4, 40_000, 0.1, dtype, random_state=0), X, dense)
+    for group in (slice(0, None, 2), slice(1, None, 2)):
+        exact = rbf_kernel(X[group, [0, 2, 3]], gamma=0.1)
+        assert_allclose(Z[group] @ Z[group].T, exact, atol=0.025)
+
+
 def test_products_approach_the_kernel_of_this_gamma():
     X = problem("short", rows=30)[0]
     Z = features(FourierMap(X.shape[1], 40_000, 0.1, X.dtype, random_state=0), X)

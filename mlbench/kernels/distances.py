@@ -1,0 +1,168 @@
+"""Blocks of squared distances, right to as many digits as an RBF kernel needs.
+
+‖a‖² + ‖b‖² − 2a·b is quickest, but its rounding grows with the norms, and swamps the distance
+between close rows that are far from the origin. Where that could show in the kernel, dense rows are
+subtracted instead. Sparse ones keep their products, and only close pairs are subtracted.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlbench.kernels import simd
+from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
+from mlbench.kernels.products import (
+    TILE_ROWS,
+    Packed,
+    Panels,
+    multiply,
+    pack,
+    padded,
+    store_tile,
+    tile_rows,
+)
+from mlbench.kernels.rows import Csr, Rows, distance2, frozen, is_dense, row_dot, take
+from mlbench.kernels.simd import LANES
+
+# The largest gamma·‖row‖² at which products lose only the last digit of a kernel value.
+_SAFE_EXPONENT = 16.0
+# The same for float64 products and float32 kernel values.
+_SAFE_WIDE_EXPONENT = 1e8
+
+
+class Space(NamedTuple):
+    """Rows as the kernel sees them. `norms` are squared, in the type that their products have."""
+
+    rows: Rows
+    norms: np.ndarray
+    gamma: float
+    safe_exponent: float = np.inf  # of gamma·‖row‖²
+    cancels: bool = False  # whether some row is past it
+
+
+class Columns(NamedTuple):
+    """Some rows of a space, packed as the columns of a block."""
+
+    packed: Packed
+    norms: np.ndarray
+    sparse_rows: Csr | None
+
+
+def product_type(gamma: float, dtype: Any) -> np.dtype:
+    """`dtype`, unless the distances that matter at this gamma are near the ends of its range."""
+    return np.dtype(dtype if 1e-20 < gamma < 1e20 else np.float64)
+
+
+def space_of(rows: Rows, norms: np.ndarray, gamma: float, value_type: Any = np.float32) -> Space:
+    """Float rows with these squared norms, for kernel values of `value_type`.
+
+    Its products with any other rows are as safe as those among its own: a much longer row is far
+    from them all, so nothing cancels.
+    """
+    wide = rows.dtype.itemsize > np.dtype(value_type).itemsize
+    safe = _SAFE_WIDE_EXPONENT if wide else _SAFE_EXPONENT
+    with np.errstate(over="ignore"):
+        cancels = bool(gamma * norms.max(initial=0) > safe)
+        return Space(rows, frozen(norms, rows.dtype), gamma, safe, cancels)
+
+
+def as_columns(space: Space, chosen: np.ndarray) -> Columns:
+    norms = np.zeros(padded(len(chosen)), space.norms.dtype)
+    norms[: len(chosen)] = space.norms[chosen]
+    if isinstance(space.rows, Csr):
+        rows: Any = take(space.rows, chosen)
+        return Columns(pack(rows), norms, rows)
+    return Columns(pack(space.rows, chosen), norms, None)
+
+
+@kernel
+def distance_rows(space: Space, chosen: np.ndarray, columns: Columns, out: np.ndarray) -> None:
+    """out[r, j] = ‖row chosen[r] − column j‖², also for the columns that are padding.
+
+    Dense rows may meet sparse columns, but only by products: see `unsafe_rows`.
+    """
+    _distance_rows(space, chosen, columns, out)
+
+
+def unsafe_rows(space: Space) -> np.ndarray:
+    """The rows whose products may cancel. If dense, compress them to meet sparse columns."""
+    return np.flatnonzero(space.gamma * space.norms.astype(np.float64) > space.safe_exponent)
+
+
+@helper_by_type
+def _distance_rows(space: Any, chosen: Any, columns: Any, out: Any) -> Compiled:
+    def codes(space: Any, chosen: Any, columns: Any, out: Any) -> None:
+        multiply(space.rows, chosen, columns.packed, out)
+        _add_norms(space, chosen, columns, out)
+
+    def dense(space: Any, chosen: Any, columns: Any, out: Any) -> None:
+        if space.cancels:
+            _subtract_panels(space.rows, chosen, columns.packed, out)
+        else:
+            multiply(space.rows, chosen, columns.packed, out)
+            _add_norms(space, chosen, columns, out)
+
+    def compressed(space: Any, chosen: Any, columns: Any, out: Any) -> None:
+        multiply(space.rows, chosen, columns.packed, out)
+        _add_norms(space, chosen, columns, out)
+        if space.cancels:
+            _subtract_close_pairs(space, chosen, columns, out)
+
+    def mixed(space: Any, chosen: Any, columns: Any, out: Any) -> None:
+        count = columns.sparse_rows.shape[0]
+        for r, i in enumerate(chosen):
+            for j in range(len(columns.norms)):
+                out[r, j] = row_dot(columns.sparse_rows, j, space.rows[i]) if j < count else 0
+        _add_norms(space, chosen, columns, out)
+
+    if not is_dense(space[0]):
+        return compressed
+    if columns[0].instance_class is not Panels:
+        return mixed
+    return codes if out.dtype.name == "int32" else dense
+
+
+@helper
+def _add_norms(space: Space, chosen: np.ndarray, columns: Columns, out: np.ndarray) -> None:
+    """Turn products into distances. Those that overflow may come out as NaN."""
+    for r, i in enumerate(chosen):
+        own = space.norms[i]
+        for j in range(0, len(columns.norms), LANES):
+            products = simd.load(out, (r, j))
+            distances2 = simd.load(columns.norms, j) + own - (products + products)
+            simd.store(out, (r, j), simd.maximum(0, distances2))
+
+
+@helper
+def _subtract_close_pairs(space: Space, chosen: np.ndarray, columns: Any, out: np.ndarray) -> None:
+    """Rounding is harmless while it is small beside either the distance or the kernel's width."""
+    for r, i in enumerate(chosen):
+        for j in range(columns.sparse_rows.shape[0]):
+            least = (space.norms[i] + columns.norms[j]) / (2 * space.safe_exponent)
+            if not (out[r, j] > least or least * space.gamma <= 1):
+                out[r, j] = distance2(space.rows, i, columns.sparse_rows, j)
+
+
+@helper
+def _add_square(value: float, lanes: Any, total: Any) -> Any:
+    gaps = lanes - value
+    return simd.fma(gaps, gaps, total)
+
+
+@helper
+def _subtract_panels(rows: np.ndarray, chosen: np.ndarray, packed: Panels, out: np.ndarray) -> None:
+    panels = packed.values
+    for group in range(0, len(panels), packed.group):
+        for first in range(0, len(chosen), TILE_ROWS):
+            six = tile_rows(chosen, first)
+            for p in range(group, min(group + packed.group, len(panels))):
+                a = b = c = d = e = f = simd.cast(0, panels)
+                for column in range(np.uint64(rows.shape[1])):
+                    lanes = simd.load(panels, (p, column, 0))
+                    a = _add_square(rows[six[0], column], lanes, a)
+                    b = _add_square(rows[six[1], column], lanes, b)
+                    c = _add_square(rows[six[2], column], lanes, c)
+                    d = _add_square(rows[six[3], column], lanes, d)
+                    e = _add_square(rows[six[4], column], lanes, e)
+                    f = _add_square(rows[six[5], column], lanes, f)
+                store_tile(out, first, len(chosen) - first, p, (a, b, c, d, e, f))
