@@ -18,7 +18,7 @@ from mlbench.algorithms.tree import pruning
 from mlbench.algorithms.tree.cells import FLOATS, given_rows, is_complete
 from mlbench.algorithms.tree.columns import Columns, sorted_columns
 from mlbench.algorithms.tree.growth import grow
-from mlbench.algorithms.tree.levels import levels_of
+from mlbench.algorithms.tree.levels import levels_of, with_slack
 from mlbench.algorithms.tree.model import SLACK, as_voter, class_shares, reachable
 from mlbench.algorithms.tree.node import Rules
 from mlbench.algorithms.tree.nominal import declared_values
@@ -75,7 +75,8 @@ class C45Tree(Classifier):
         if self.prune:
             pruning.prune(tree, rows, labels, weights, self.confidence, complete)
         self.tree_ = reachable(tree)
-        self._voter = as_voter(self.tree_)
+        self._predictor = with_slack(self.tree_, rules.levels, columns)
+        self._voter = as_voter(self._predictor)
         self.work_ = {
             "nodes": len(self.tree_.branches),
             "leaves": int(np.sum(self.tree_.branches == 0)),
@@ -90,7 +91,7 @@ class C45Tree(Classifier):
         if shares is not None:
             return shares
         is_complete(rows)  # to refuse infinity
-        return class_shares(self.tree_, rows)
+        return class_shares(self._predictor, rows)
 
     def predict(self, X: Any) -> np.ndarray:
         winners = self.predict_proba(X).argmax(axis=1)

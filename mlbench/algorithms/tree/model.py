@@ -11,7 +11,7 @@ from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Rows, frozen
 
-# J48 takes numbers this close to be equal.
+# J48 takes weights and gains this close to be equal.
 SLACK = 1e-6
 MISSING = -1
 
@@ -30,7 +30,7 @@ class Tree(NamedTuple):
 def branch_taken(value: float, threshold: float, branches: int) -> int:
     """A nominal code that was not declared counts as missing."""
     if threshold == threshold:
-        return Signed(value - threshold >= SLACK) if value == value else MISSING
+        return Signed(value > threshold) if value == value else MISSING
     return Signed(value) if 0 <= value < branches and value == np.floor(value) else MISSING
 
 
@@ -66,9 +66,8 @@ def as_voter(tree: Tree) -> Trees | None:
     inner = tree.branches > 0
     if np.isnan(tree.thresholds[inner]).any():
         return None
-    nodes, limits = np.zeros(len(inner), NODE), tree.thresholds + SLACK
-    limits = np.where(limits - tree.thresholds < SLACK, limits, np.nextafter(limits, -np.inf))
-    nodes["threshold"] = np.where(inner, limits, np.inf)
+    nodes = np.zeros(len(inner), NODE)
+    nodes["threshold"] = np.where(inner, tree.thresholds, np.inf)
     nodes["feature"][inner] = tree.features[inner]
     nodes["child"] = np.where(inner, tree.first_children, np.arange(len(inner)))
     weights, first = tree.class_weights[~inner], np.zeros(1, np.int64)

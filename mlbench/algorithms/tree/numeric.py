@@ -71,17 +71,8 @@ def _finish_gains(
 ) -> tuple[float, int]:
     """Turn sums of steps into the gains of the `count` cuts after the first words.
 
-    Return the top gain and the number of cuts allowed. This spoils a few gains past the last.
+    Return the top gain and the number of cuts that count. This spoils a few gains past the last.
     """
-    crowding = rules.levels.crowding[feature]
-    for first in range(0, count if crowding else 0, LANES):
-        gaps = _rank_gaps(words, first)
-        close = simd.bits((gaps > 0) & (gaps <= crowding) & (simd.positions() < count - first))
-        while close:
-            at = Index(first + simd.lowest_bit(close))
-            low, high = key_of(words[at]), key_of(words[at + Index(1)])
-            gains[at] = gains[at] if values_apart(rules.levels, feature, low, high) else -np.inf
-            close &= close - 1
     top, cuts = simd.cast(-np.inf, gains), 0
     lanes = simd.cast(simd.positions(), np.int64)
     for first in range(0, count, LANES):
@@ -93,6 +84,15 @@ def _finish_gains(
             some = simd.select(lanes < count - first, some, -np.inf)
         simd.store(gains, first, some)
         top, cuts = simd.maximum(top, some), cuts + simd.count_bits(simd.bits(some > -np.inf))
+    crowding = rules.levels.crowding[feature]
+    for first in range(0, count if crowding else 0, LANES):
+        gaps = _rank_gaps(words, first)
+        close = simd.bits((gaps > 0) & (gaps <= crowding) & (simd.positions() < count - first))
+        while close:
+            at = Index(first + simd.lowest_bit(close))
+            low, high = key_of(words[at]), key_of(words[at + Index(1)])
+            cuts -= gains[at] > -np.inf and not values_apart(rules.levels, feature, low, high)
+            close &= close - 1
     return simd.largest(top), cuts
 
 
@@ -100,7 +100,7 @@ def _finish_gains(
 def _scan_tabulated(
     node: Node, summary: Summary, rules: Rules, room: Room, span: Span, negatives: int, beyond: int
 ) -> tuple[float, int]:
-    """Fill in `room.gains`. Return the top gain and the number of cuts allowed."""
+    """Fill in `room.gains`. Return the top gain and the number of cuts that count."""
     words, gains, top, cuts = node.words[span.start :], room.gains, -np.inf, 0
     count = span.stop - span.start
     for run in range(negatives == 0, 1 + (negatives < count)):
@@ -113,13 +113,13 @@ def _scan_tabulated(
             first, size, inner, outer = negatives, count - negatives, negatives + 1, negatives
             low, high, left = beyond, key_of(words[outer]), span.zeros + inner
         # The cut that takes the whole run has no second word, so it is done apart.
-        allowed = apart(rules.levels, span.feature, low, high)
-        whole = gains[outer] - summary.side_bits[size] if allowed else -np.inf
+        whole = gains[outer] - summary.side_bits[size] if high > low else -np.inf
         best, more = _finish_gains(
             rules, span.feature, words[first:], summary.side_bits[left:], gains[inner:], size - 1
         )
         gains[outer] = whole
-        top, cuts = max(top, best, whole), cuts + more + (whole > -np.inf)
+        top = max(top, best, whole)
+        cuts += more + (whole > -np.inf and apart(rules.levels, span.feature, low, high))
     return top, cuts
 
 
@@ -150,16 +150,15 @@ def _scan_weighted(
                 changes += 1
             own, other = key_of(words[at]), key_of(words[at + step]) if n + 1 < size else beyond
             room.gains[at] = -np.inf
-            if min(side, known - side) > least and apart(
-                rules.levels, span.feature, min(own, other), max(own, other)
-            ):
+            if min(side, known - side) > least and own != other:
                 for c in range(changes):
                     k = room.changed[c]
                     term = bits_of(room.side[k]) + bits_of(room.known[k] - room.side[k])
                     moved += term - room.terms[k]
                     room.terms[k], room.listed[k] = term, False
                 room.gains[at] = moved + known_bits - bits_of(side) - bits_of(known - side)
-                top, cuts, changes = max(top, room.gains[at]), cuts + 1, 0
+                top, changes = max(top, room.gains[at]), 0
+                cuts += apart(rules.levels, span.feature, min(own, other), max(own, other))
     return top, cuts
 
 

@@ -1,4 +1,7 @@
-"""J48's rules in plain Python, as the oracle. A sample is a list of (values, class, weight)."""
+"""J48's rules with relative tolerances, in plain Python, as the oracle.
+
+A sample is a list of (values, class, weight).
+"""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -8,6 +11,7 @@ import numpy as np
 from scipy.stats import norm
 
 SLACK = 1e-6
+SHARE_OF_GAP = 1e-4
 
 
 @dataclass
@@ -32,6 +36,10 @@ def errors(class_weights):
     return class_weights.sum() - class_weights.max()
 
 
+def apart(low, high):
+    return high - low > 1e-5 * max(abs(low), abs(high))
+
+
 class PlainC45:
     def __init__(self, prune=True, min_samples_leaf=2, confidence=0.25, categorical_features=None):
         self.prune, self.min_leaf, self.confidence = prune, min_samples_leaf, confidence
@@ -41,6 +49,12 @@ class PlainC45:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         self.classes = max(y) + 1
         self.everything = list(zip(X.tolist(), y, weights))
+        self.precision = float(np.finfo(X.dtype).eps)
+        self.levels = [np.unique(column[~np.isnan(column)]).tolist() for column in X.T]
+        self.has_offset = [
+            2 * sum(not apart(*pair) for pair in pairwise(levels)) > len(levels) - 1
+            for levels in self.levels
+        ]
         self.root = self.grown(self.everything)
         self.collapse(self.root)
         if self.prune:
@@ -65,7 +79,7 @@ class PlainC45:
 
     @staticmethod
     def branch(value, threshold):
-        return int(value) if threshold is None else int(value - threshold >= SLACK)
+        return int(value) if threshold is None else int(value > threshold)
 
     def split(self, sample, node):
         bags = self.bags(sample, node.column, node.threshold)
@@ -93,11 +107,13 @@ class PlainC45:
         least = self.min_leaf if least <= self.min_leaf else min(least, 25)
         best, cuts = (0, None, None), 0
         for low, high in pairwise(sorted({values[column] for values, _, _ in known})):
-            bags = self.bags(known, column, (low + high) / 2)
-            if low + 1e-5 < high and min(map(weight, bags)) > least - SLACK:
-                cuts += 1
+            bags = self.bags(known, column, low)
+            slack = max(SHARE_OF_GAP * (high - low), self.precision * abs(low + high))
+            middle = min((low + high) / 2 + slack, np.nextafter(high, low))
+            if min(map(weight, bags)) > least - SLACK:
+                cuts += self.has_offset[column] or apart(low, high)
                 if self.gain(bags, total) > best[0] + SLACK:
-                    best = self.gain(bags, total), bags, (low + high) / 2
+                    best = self.gain(bags, total), bags, middle
         gain = best[0] - log2(max(cuts, 1)) / total
         return (gain, *best[1:]) if gain >= SLACK else None
 
@@ -119,8 +135,7 @@ class PlainC45:
         if best == 0:
             return node
         if node.threshold is not None:
-            seen = [values[node.column] for values, _, _ in self.everything]
-            node.threshold = max(value for value in seen if value < node.threshold + SLACK)
+            node.threshold = max(v for v in self.levels[node.column] if v <= node.threshold)
         node.children = [self.grown(bag) for bag in self.split(sample, node)]
         return node
 
@@ -170,7 +185,11 @@ class PlainC45:
             reached = [child for child in node.children if child.class_weights.any()]
             return sum(c.class_weights.sum() / total * self.shares(c, values) for c in reached)
         if node.children:
-            child = node.children[self.branch(values[node.column], node.threshold)]
+            limit = node.threshold
+            if limit is not None:
+                above = min(v for v in self.levels[node.column] if v > limit)
+                limit += SHARE_OF_GAP * (above - limit)
+            child = node.children[self.branch(values[node.column], limit)]
             if child.class_weights.any():
                 return self.shares(child, values)
         return node.class_weights / total

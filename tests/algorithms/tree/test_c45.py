@@ -23,7 +23,7 @@ def mixed_problem(seed, rows, missing):
         [
             rng.normal(size=rows).round(1),
             rng.normal(size=rows) * (rng.random(rows) < 0.5),
-            rng.integers(1, 9, rows) + 6e-6 * rng.integers(3, size=rows),
+            rng.integers(1, 9, rows) + 6e-6 * rng.integers(3, size=rows) * (rng.random(rows) < 0.1),
             -rng.integers(4, size=rows),
             rng.integers(3, size=rows),
             rng.integers(5, size=rows),
@@ -59,10 +59,40 @@ def test_follows_the_plain_rules(seed, missing, prune):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_follows_the_plain_rules_on_complete_numeric_rows(dtype, layout):
     (X, y), (new, _) = mixed_problem(0, 400, 0), mixed_problem(1, 3000, 0)
-    new[:, 0] += np.resize([0, 5e-7, 2e-6], len(new))
+    new[:, 0] += np.resize([0, 5e-6, 2e-5], len(new))
     X, new = X.astype(dtype), new.astype(dtype)
     model, plain = C45Tree(prune=False).fit(layout(X), y), PlainC45(prune=False).fit(X, y)
     assert_allclose(model.predict_proba(layout(new)), plain.predict_proba(new), atol=1e-12)
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+@pytest.mark.parametrize(
+    ("dtype", "unit", "offset"),
+    [
+        (np.float32, 1e-9, 0),
+        (np.float32, 1e20, 0),
+        (np.float64, 1e-200, 0),
+        (np.float64, 1e9, 0),
+        (np.float64, 1, 1.7e9),
+        (np.float64, 1e-9, -1),
+    ],
+)
+def test_a_columns_unit_and_offset_do_not_change_the_tree(dtype, unit, offset, missing):
+    X, y = mixed_problem(0, 1000, missing)
+    X = X[:, :4].round(2)
+    plain, moved = X.astype(dtype), (X * unit + offset).astype(dtype)
+    first, second = (C45Tree(prune=False).fit(Z[:500], y[:500]) for Z in (plain, moved))
+    assert first.work_["nodes"] > 20
+    assert_array_equal(second.tree_.features, first.tree_.features)
+    assert_allclose(second.predict_proba(moved), first.predict_proba(plain), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 1e-9, 1, 2, 1.7e9], [1e6, 1e6 + 1, 2e6, 3e6, 4e6], [1, 1 + 2**-52, 2, 3, 4]]
+)
+def test_any_two_values_that_differ_can_be_told_apart(values):
+    X, y = np.repeat(values, 20)[:, None], np.arange(100) < 20
+    assert_array_equal(C45Tree().fit(X, y).predict(X), y)
 
 
 def test_a_large_node_keeps_more_than_the_minimum_on_each_side():
