@@ -1,6 +1,8 @@
 """mlbench's own algorithms, behind the same interface as their peers."""
 
 import inspect
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib import metadata
 from typing import Any, SupportsFloat
 
@@ -15,6 +17,16 @@ def construct(estimator_class: Any, params: dict[str, Any], problem: Problem) ->
         offered["categorical_features"] = dict(problem.nominal)
     taken = inspect.signature(estimator_class).parameters
     return estimator_class(**{name: offered[name] for name in offered if name in taken} | params)
+
+
+def _approximations(part: Any) -> Iterator[str]:
+    """Those that an estimator's class declares, and those of the estimators it was given."""
+    if isinstance(part, list | tuple):
+        for item in part:
+            yield from _approximations(item)
+    elif hasattr(part, "get_params"):
+        yield from getattr(part, "approximations", ())
+        yield from _approximations(list(part.get_params(deep=False).values()))
 
 
 def self_reported(model: Any) -> Outcome:
@@ -48,4 +60,4 @@ class Mlbench(Library):
     def outcome(
         self, algorithm: str, params: dict[str, Any], model: Any, X: Any, y: Any, weights: Any
     ) -> Outcome:
-        return self_reported(model)
+        return replace(self_reported(model), notes=tuple(dict.fromkeys(_approximations(model))))

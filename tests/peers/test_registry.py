@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from mlbench.algorithms.registry import ALGORITHMS
+from mlbench.algorithms.registry import ALGORITHMS, create
 from mlbench.errors import InputError
 from mlbench.peers.library import Unsupported
 from mlbench.peers.registry import LIBRARY_NAMES, find_library
@@ -73,6 +73,22 @@ def test_the_runs_seed_is_used_unless_the_case_gives_one(name, algorithm, digits
 def test_our_tree_is_told_of_nominal_columns(digits):
     problem = problem_of(*digits[:2], nominal=((2, 5),))
     assert find_library("mlbench").create("tree.c45", {}, problem).categorical_features == {2: 5}
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "params", "rounds"),
+    [
+        ("svm.rks", {}, True),
+        ("svm.linear", {}, False),
+        ("calibrate.platt", {"estimator": create("svm.rks")}, True),
+        ("calibrate.platt", {}, False),
+        ("stack.average", {"estimators": [(name, create("svm.rks")) for name in "ab"]}, True),
+    ],
+)
+def test_rounded_features_are_noted_wherever_they_are_used(algorithm, params, rounds):
+    X, y = np.random.default_rng(0).normal(size=(30, 3)), np.arange(30) % 2
+    _, outcome = run("mlbench", algorithm, params, X, y)
+    assert outcome.notes == ("rounds its random features to bytes",) * rounds
 
 
 class Majority:

@@ -20,6 +20,7 @@ _ROWS_A_BLOCK = 384  # features are scored while they are in cache, and never al
 class RandomFeatureSvm(LinearSvm):
     """`coef_` weighs the `n_components` features, not the columns of X."""
 
+    approximations = ("rounds its random features to bytes",)
     _sparse_below: ClassVar[float] = 0.3
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **LinearSvm._parameter_constraints,
