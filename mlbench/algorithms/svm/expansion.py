@@ -1,5 +1,7 @@
 """Scores of kernel machines that share their basis rows, each kernel value computed once."""
 
+from typing import Any
+
 import numpy as np
 
 from mlbench.algorithms.svm.kernel_matrix import add_scaled
@@ -12,18 +14,20 @@ from mlbench.kernels.rows import Csr, Rows, row_cost
 _QUERIES_TOGETHER = 128
 
 
-def expansion_scores(basis: Rows, coefficients: Csr, gamma: float, queries: Rows) -> np.ndarray:
+def expansion_scores(
+    basis: Rows, coefficients: Csr, gamma: float, queries: Rows, value_type: Any = np.float32
+) -> np.ndarray:
     """scores[q, m] = Σ coefficients[b, m] · K(basis[b], queries[q])."""
     scores = np.zeros((queries.shape[0], coefficients.shape[1]))
     if basis.shape[0] == 0:
         return scores
-    basis_space, query_space = rbf_spaces(gamma, basis, queries)
+    basis_space, query_space = rbf_spaces(gamma, basis, queries, value_type=value_type)
     everyone = np.arange(basis.shape[0])
 
     def score_block(start: int, stop: int) -> None:
         columns = as_columns(query_space, np.arange(start, stop))
         distances, sums = new_distances(columns), np.zeros((scores.shape[1], len(columns.norms)))
-        values = np.empty(distances.shape, np.float32)
+        values = np.empty(distances.shape, value_type)
         _expand(basis_space, everyone, coefficients, columns, distances, values, sums)
         scores[start:stop] = sums[:, : stop - start].T
 

@@ -4,7 +4,7 @@ Kept and recomputed values are the same bits and are added in the same order, so
 cache changes only the time.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ _WIDEST_STRIP = 2048
 _NOWHERE = -1
 
 
+class Rbf(NamedTuple):
+    """How a pair's kernel values are computed, and how many rows of them may be kept."""
+
+    space: Space
+    value_type: Any
+    kept_rows: int
+
+
 class _Slots(NamedTuple):
     of_row: np.ndarray
     owner: np.ndarray
@@ -30,12 +38,13 @@ class _Slots(NamedTuple):
 class KernelMatrix:
     """Rows are numbered within `rows`. Columns come in strips, which threads share out."""
 
-    def __init__(self, space: Space, rows: np.ndarray, kept_rows: int) -> None:
+    def __init__(self, rbf: Rbf, rows: np.ndarray) -> None:
+        space, value_type, kept_rows = rbf
         self._space, self._rows = space, rows
         self._width = min(_WIDEST_STRIP, padded(-(-len(rows) // thread_count())))
         starts = range(0, len(rows), self._width)
         self._strips = each(lambda at: as_columns(space, rows[at : at + self._width]), starts)
-        self._kept = aligned_empty((len(starts), kept_rows, self._width), np.float32)
+        self._kept = aligned_empty((len(starts), kept_rows, self._width), value_type)
         nowhere = (np.full(size, _NOWHERE) for size in (len(rows), kept_rows, kept_rows))
         self._slots, self._clock = _Slots(*nowhere), 0
         self._value_cost = row_cost(space.rows) + 32
@@ -43,7 +52,7 @@ class KernelMatrix:
 
     def among(self, members: np.ndarray) -> np.ndarray:
         """The square block for a working set, padded to whole vectors."""
-        block = aligned_empty((len(members), padded(len(members))), np.float32)
+        block = aligned_empty((len(members), padded(len(members))), self._kept.dtype)
         missing = _copy_kept(self._kept, self._slots.of_row, members, block)
         if len(missing):
             columns = as_columns(self._space, self._rows[members])
@@ -140,7 +149,7 @@ def _add_rows(
 ) -> None:
     count, batch = len(update.rows), 96
     distances = np.empty((batch, len(gradient)), space.norms.dtype)
-    spare = np.empty((batch, kept.shape[1]), np.float32)
+    spare = np.empty((batch, kept.shape[1]), kept.dtype)
     chosen, places = np.empty(count, np.int64), np.empty(count, np.int64)
     waiting = 0
     for r in range(count):

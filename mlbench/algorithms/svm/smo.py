@@ -1,5 +1,6 @@
 """The RBF support vector machine, one-vs-one, solved to LIBSVM's optimum and stopping rule."""
 
+import functools
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -8,14 +9,15 @@ from scipy import sparse
 from sklearn.utils._param_validation import StrOptions
 
 from mlbench.algorithms.base import POSITIVE, checked_weights
+from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.svm.binary_smo import Problem, Solution, solve_binary
 from mlbench.algorithms.svm.expansion import expansion_scores
+from mlbench.algorithms.svm.kernel_matrix import Rbf
 from mlbench.algorithms.svm.pairs import GAMMA, OneVsOne, class_pairs, resolve_gamma
+from mlbench.kernels.distances import Space
 from mlbench.kernels.parallel import each, thread_count
 from mlbench.kernels.rbf import rbf_spaces
 from mlbench.kernels.rows import Rows, as_matrix, as_rows, take
-
-_VALUE_BYTES = 4
 
 
 class SmoStart(NamedTuple):
@@ -70,18 +72,25 @@ class SmoSvm(OneVsOne):
         members = [np.flatnonzero(labels == c) for c in range(len(self.classes_))]
         pairs = class_pairs(len(members))
         together = min(thread_count(), len(pairs))
-        self._check_room(sorted(len(members[a]) + len(members[b]) for a, b in pairs)[-together:])
-        (space,) = rbf_spaces(self.gamma_, rows)
+        largest = sorted(len(members[a]) + len(members[b]) for a, b in pairs)[-together:]
+
+        @functools.cache
+        def space_for(value_type: Any) -> Space:
+            self._check_room(largest, value_type)
+            return rbf_spaces(self.gamma_, rows, value_type=value_type)[0]
+
+        def rbf_of(count: int, value_type: Any) -> Rbf:
+            kept_rows = self._kept_rows(count, together, value_type)
+            return Rbf(space_for(value_type), value_type, kept_rows)
 
         def solve(pair: tuple[int, int]) -> Solution:
             chosen = np.concatenate([members[c] for c in pair])
             signs = np.where(labels[chosen] == pair[0], 1.0, -1.0)
             guess = start.of_pair(*self.classes_[[*pair]])[chosen] if start else None
             problem = Problem(chosen, signs, limits[chosen], guess)
-            return solve_binary(
-                space, problem, float(self.tol), self._kept_rows(len(chosen), together)
-            )
+            return solve_binary(functools.partial(rbf_of, len(chosen)), problem, float(self.tol))
 
+        space_for(np.float32)  # once, and by all the threads
         solutions = each(solve, pairs)
         self._keep_model(rows, labels, solutions)
         self.n_iter_ = np.array([solution.steps for solution in solutions])
@@ -93,6 +102,7 @@ class SmoSvm(OneVsOne):
             "kernel_values": sum(solution.kernel_values for solution in solutions),
             "support_vectors": len(self.support_),
         }
+        warn_if_unconverged(self, "Scale the columns, lower C, or raise tol.")
         return self
 
     def warm_state(self, rows: np.ndarray | None = None) -> SmoStart:
@@ -117,16 +127,18 @@ class SmoSvm(OneVsOne):
         """scikit-learn reports a lone pair from its second class's side."""
         return -1 if len(self.classes_) == 2 else 1
 
-    def _check_room(self, largest_pairs: list[int]) -> None:
-        needed = _VALUE_BYTES * sum(size**2 for size in largest_pairs)
+    def _check_room(self, largest_pairs: list[int], value_type: Any) -> None:
+        needed = np.dtype(value_type).itemsize * sum(size**2 for size in largest_pairs)
         if self.cache == "full" and needed > (free := psutil.virtual_memory().available):
             raise MemoryError(
                 f"cache 'full' may need {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free."
                 " Use cache 'rows', which gives the same model within cache_size."
             )
 
-    def _kept_rows(self, count: int, together: int) -> int:
-        affordable = int(self.cache_size * 2**20 / (together * count * _VALUE_BYTES))
+    def _kept_rows(self, count: int, together: int, value_type: Any) -> int:
+        affordable = int(
+            self.cache_size * 2**20 / (together * count * np.dtype(value_type).itemsize)
+        )
         return {"full": count, "rows": min(count, affordable), "none": 0}[self.cache]
 
     def _keep_model(self, rows: Rows, labels: np.ndarray, solutions: list[Solution]) -> None:
@@ -136,6 +148,7 @@ class SmoSvm(OneVsOne):
         shape = (len(labels), len(solutions))
         self._beta = sparse.csc_array((values, np.concatenate(supports), ends), shape).tocsr()
         self._biases = np.array([solution.bias for solution in solutions])
+        self._value_type = np.result_type(*{solution.value_type for solution in solutions})
         support = np.flatnonzero(np.diff(self._beta.indptr))
         self.support_ = support[np.argsort(labels[support], kind="stable")]
         self.n_support_ = np.bincount(labels[support], minlength=len(self.classes_))
@@ -145,4 +158,4 @@ class SmoSvm(OneVsOne):
         queries = self._new_rows(X)
         beta: Any = as_rows(self._beta[self.support_])
         basis = as_rows(self.support_vectors_)
-        return expansion_scores(basis, beta, self.gamma_, queries) + self._biases
+        return expansion_scores(basis, beta, self.gamma_, queries, self._value_type) + self._biases

@@ -148,7 +148,7 @@ def minimise(dual: Dual, matrix: np.ndarray, tol: float, most_steps: int, gains:
 
 @helper
 def _best_partner(dual: Dual, row: np.ndarray, least: float, gains: np.ndarray) -> int:
-    """The variable whose fall would gain most. Float32 is enough to rank them."""
+    """The variable whose fall would gain most. The kernel's type is enough to rank them."""
     best = simd.cast(0, row)
     for at in range(0, len(gains), LANES):
         excess = simd.load(dual.gradient, at) - least
