@@ -21,7 +21,7 @@ from mlbench.kernels.products import (
     store_tile,
     tile_rows,
 )
-from mlbench.kernels.rows import Csr, Rows, distance2, frozen, is_dense, row_dot, take
+from mlbench.kernels.rows import Csr, Rows, distance2, frozen, is_dense, row_dot
 from mlbench.kernels.simd import LANES
 
 # The largest gamma·‖row‖² at which products lose only the last digit of a kernel value.
@@ -45,7 +45,9 @@ class Columns(NamedTuple):
 
     packed: Packed
     norms: np.ndarray
-    sparse_rows: Csr | None
+    # Only for a sparse space: its rows, and which of them these are.
+    rows: Any = None
+    chosen: Any = None
 
 
 def product_type(gamma: float, dtype: Any) -> np.dtype:
@@ -69,10 +71,8 @@ def space_of(rows: Rows, norms: np.ndarray, gamma: float, value_type: Any = np.f
 def as_columns(space: Space, chosen: np.ndarray) -> Columns:
     norms = np.zeros(padded(len(chosen)), space.norms.dtype)
     norms[: len(chosen)] = space.norms[chosen]
-    if isinstance(space.rows, Csr):
-        rows: Any = take(space.rows, chosen)
-        return Columns(pack(rows), norms, rows)
-    return Columns(pack(space.rows, chosen), norms, None)
+    source = (space.rows, chosen) if isinstance(space.rows, Csr) else ()
+    return Columns(pack(space.rows, chosen), norms, *source)
 
 
 @kernel
@@ -109,10 +109,10 @@ def _distance_rows(space: Any, chosen: Any, columns: Any, out: Any) -> Compiled:
             _subtract_close_pairs(space, chosen, columns, out)
 
     def mixed(space: Any, chosen: Any, columns: Any, out: Any) -> None:
-        count = columns.sparse_rows.shape[0]
         for r, i in enumerate(chosen):
-            for j in range(len(columns.norms)):
-                out[r, j] = row_dot(columns.sparse_rows, j, space.rows[i]) if j < count else 0
+            out[r] = 0
+            for j, other in enumerate(columns.chosen):
+                out[r, j] = row_dot(columns.rows, other, space.rows[i])
         _add_norms(space, chosen, columns, out)
 
     if not is_dense(space[0]):
@@ -137,10 +137,10 @@ def _add_norms(space: Space, chosen: np.ndarray, columns: Columns, out: np.ndarr
 def _subtract_close_pairs(space: Space, chosen: np.ndarray, columns: Any, out: np.ndarray) -> None:
     """Rounding is harmless while it is small beside either the distance or the kernel's width."""
     for r, i in enumerate(chosen):
-        for j in range(columns.sparse_rows.shape[0]):
+        for j, other in enumerate(columns.chosen):
             least = (space.norms[i] + columns.norms[j]) / (2 * space.safe_exponent)
             if not (out[r, j] > least or least * space.gamma <= 1):
-                out[r, j] = distance2(space.rows, i, columns.sparse_rows, j)
+                out[r, j] = distance2(space.rows, i, columns.rows, other)
 
 
 @helper

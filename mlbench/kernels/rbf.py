@@ -49,14 +49,14 @@ def rbf_spaces(gamma: float, *row_sets: Rows, value_type: Any = np.float32) -> l
     return spaces if centred[0].cancels else centred
 
 
-def value_errors(space: Space, chosen: np.ndarray, value_type: Any) -> np.ndarray:
+def value_errors(space: Space, chosen: np.ndarray, value_type: Any) -> float | np.ndarray:
     """About the most that rounding changes a kernel value of each chosen row."""
-    errors = np.full(len(chosen), np.finfo(value_type).eps, np.float64)
+    stored = float(np.finfo(value_type).eps)
     subtracted = space.cancels and isinstance(space.rows, np.ndarray)
-    if space.norms.dtype.kind == "f" and not subtracted:
-        exponents = np.minimum(space.gamma * space.norms[chosen], space.safe_exponent)
-        errors += np.finfo(space.norms.dtype).eps * exponents
-    return errors
+    if space.norms.dtype.kind == "i" or subtracted:
+        return stored
+    exponents = np.minimum(space.gamma * space.norms[chosen], space.safe_exponent)
+    return stored + np.finfo(space.norms.dtype).eps * exponents
 
 
 def new_distances(columns: Columns) -> np.ndarray:

@@ -66,11 +66,12 @@ def solve_binary(rbf_of: Callable[[Any], Rbf], problem: Problem, tol: float) -> 
         works.append(_solve(rbf, rows, dual, tol))
         bias, objective, violation = _conclude(dual, problem.signs)
         used = np.flatnonzero(dual.beta)
-        trusted = _rounding_is_within(tol, rbf, rows[used], dual.beta[used], dual.gradient[used])
+        support, beta = rows[used], dual.beta[used]
+        trusted = _rounding_is_within(tol, rbf, support, beta, dual.gradient[used])
         if trusted or violation >= tol:
             break
     converged, work = trusted and violation < tol, map(sum, zip(*works))
-    return Solution(rows[used], dual.beta[used], bias, objective, converged, rbf.value_type, *work)
+    return Solution(support, beta, bias, objective, converged, rbf.value_type, *work)
 
 
 def _rounding_is_within(

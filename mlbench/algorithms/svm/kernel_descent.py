@@ -77,7 +77,7 @@ def _measure(space: Space, columns: Columns, places: np.ndarray, out: np.ndarray
         distance_rows(space, np.arange(start, stop), columns, distances)
         _store_scaled(distances, space.gamma, places[start:stop], out)
 
-    cost = len(out) * (row_cost(columns.sparse_rows or space.rows) + 16)
+    cost = len(out) * (row_cost(columns.rows or space.rows) + 16)
     over_range(measure_some, len(places), cost=cost)
 
 
