@@ -6,39 +6,43 @@ rows, and leave out the columns that the penalty outweighs. Where they would cos
 passes that they save, the classes share one block or, failing that, keep only its diagonal.
 """
 
-from typing import Any
-
 import numpy as np
 
-from mlbench.algorithms.logistic.softmax import block_rows
+from mlbench.algorithms.logistic.moments import Moments, column_moments
 from mlbench.kernels import cholesky
-from mlbench.kernels.jit import Compiled, helper_by_type, kernel
+from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
-from mlbench.kernels.rows import Rows, is_dense, prefetch_ahead, row_add, row_cost
+from mlbench.kernels.rows import Rows, prefetch_ahead, row_add, row_cost
 
 _GOLDEN = (5**0.5 - 1) / 2
 _FLAT = 0.25  # of the penalty: a column with less curvature needs only its diagonal
+_UNPENALISED_BLUR = 1e-7  # of a variance: with no penalty, nothing else resists a false direction
 _PASSES_WORTH_SPENDING = 20
 _TRIFLING_WORK = 1e7  # multiply-adds
 _MOST_FACTOR_VALUES = 1 << 25
 
 
 class Preconditioner:
-    """`curvatures` has shape (vectors, rows). With `alike`, its lines are known to be equal."""
+    """`curvatures` has shape (vectors, rows). Where its lines are known to be equal, as at zero
+    weights, `alike` gives the moments of the columns under them."""
 
-    def __init__(self, rows: Rows, curvatures: np.ndarray, alpha: float, alike: bool) -> None:
+    def __init__(
+        self, rows: Rows, curvatures: np.ndarray, alpha: float, alike: Moments | None = None
+    ) -> None:
         vectors, shared = len(curvatures), curvatures.mean(axis=0)
         self._totals = np.maximum(curvatures.sum(axis=1), 1e-12)[:, None]
-        self._mean, variances = _column_moments(rows, shared)
+        self._mean, variances, _ = alike or column_moments(rows, shared)
         # What rounding leaves in a constant or collinear column must not pass for a direction.
         eps = float(np.finfo(rows.dtype).eps)
-        rounding = 100 * eps * variances + max(1e-13, 1e4 * eps**2) * self._mean**2
-        self._diagonal = alpha + self._totals * (variances + rounding)
-        self._diagonal[self._diagonal == 0] = 1
+        blur = max(100 * eps, 0 if alpha else _UNPENALISED_BLUR)
+        rounding = blur * variances + max(1e-13, 1e4 * eps**2) * self._mean**2
 
         self._columns = np.flatnonzero(self._totals.mean() * variances > _FLAT * alpha)
         blocks = _blocks_that_pay(rows, len(self._columns), vectors, 1 if alike else vectors)
+        level = 0.0 if blocks else _crowded_level(variances, shared)
+        self._diagonal = alpha + self._totals * np.maximum(variances + rounding, level)
+        self._diagonal[self._diagonal == 0] = 1
         size = padded(len(self._columns)) if blocks else 0
         self._factors = aligned_empty((blocks, size, size), rows.dtype)
         self._factors.fill(0)
@@ -86,6 +90,20 @@ class Preconditioner:
         _gather(rows, chosen, self._columns, self._mean, np.empty_like(self._mean), sample)
         _centre_and_weigh(sample, weights, shift)
         return sample
+
+
+def _crowded_level(variances: np.ndarray, weights: np.ndarray) -> float:
+    """The variance along each direction that the rows span, where the columns outnumber them.
+
+    Columns below it are scaled alike. Unequal scales would lead the weights out of the rows' span,
+    and only the penalty, which is far weaker, would bring them back.
+    """
+    directions = np.count_nonzero(weights)
+    if len(variances) <= directions:
+        return 0.0
+    # A column above the level takes a direction of its own, and the others share the rest.
+    sums = np.cumsum(np.sort(variances))[::-1][:directions]
+    return float(np.min(sums / (directions - np.arange(directions)), initial=sums.sum()))
 
 
 def _sample_size(columns: int) -> int:
@@ -138,42 +156,3 @@ def _centre_and_weigh(sample: np.ndarray, weights: np.ndarray, mean: np.ndarray)
         row, scale = sample[r], np.sqrt(weights[r])
         for at in range(len(mean)):
             row[at] = scale * (row[at] - mean[at])
-
-
-def _column_moments(rows: Rows, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's weighted mean and variance."""
-
-    def block_sums(start: int, stop: int) -> np.ndarray:
-        sums = np.zeros((2, rows.shape[1]))
-        _add_moments(rows, weights, sums[0], sums[1], start, stop)
-        return sums
-
-    blocks = over_range(block_sums, len(weights), cost=8 * row_cost(rows), block=block_rows(rows))
-    mean, squares = np.sum(blocks, axis=0) / max(weights.sum(), 1e-300)
-    return mean, np.maximum(squares - mean**2, 0)
-
-
-@kernel
-def _add_moments(
-    rows: Rows, weights: np.ndarray, first: np.ndarray, second: np.ndarray, start: int, stop: int
-) -> None:
-    for i in range(start, stop):
-        _add_row_moments(rows, i, weights[i], first, second)
-
-
-@helper_by_type
-def _add_row_moments(rows: Any, i: Any, weight: Any, first: Any, second: Any) -> Compiled:
-    def dense(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
-        row = rows[i]
-        for column in range(np.uint64(len(row))):
-            value = row[column]
-            first[column] += weight * value
-            second[column] += weight * value * value
-
-    def compressed(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
-        for at in range(np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])):
-            column, value = rows.indices[at], rows.data[at]
-            first[column] += weight * value
-            second[column] += weight * value * value
-
-    return dense if is_dense(rows) else compressed

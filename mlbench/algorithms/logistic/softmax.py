@@ -69,14 +69,18 @@ class SoftmaxLoss:
     def __init__(
         self, rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, alpha: float
     ) -> None:
-        self.rows, self.labels, self.shares = rows, labels, weights / weights.sum()
+        self.labels, self.shares = labels, weights / weights.sum()
         self.vectors, self.alpha = solved_vectors(classes, alpha)
         self.binary = classes == 2
         self.passes = 0
-        count = rows.shape[0]
-        self._residuals = aligned_empty((count, 1 if self.binary else padded(classes)), rows.dtype)
-        self._numbers = np.arange(count)
-        self._block = block_rows(rows)
+        self._numbers = np.arange(len(labels))
+        self.use(rows)
+
+    def use(self, rows: Rows) -> None:
+        """Read these rows from now on."""
+        self.rows, self._block = rows, block_rows(rows)
+        lanes = 1 if self.binary else padded(self.vectors)
+        self._residuals = aligned_empty((len(self.labels), lanes), rows.dtype)
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The objective and its gradient."""
@@ -129,7 +133,7 @@ def to_residuals(
 ) -> tuple[float, float]:
     """out = weight · (softmax(scores + bias) - one-hot label). `out` may be `scores`.
 
-    The loss is the first result plus the log of the second.
+    The loss is the first result plus log1p of the second, which keeps the digits of a tiny loss.
     """
     own, top = scores[label] + bias[label], simd.cast(_NO_CLASS, scores)
     for at in range(0, len(bias), LANES):
@@ -146,7 +150,7 @@ def to_residuals(
     for at in range(0, len(bias), LANES):
         odds = simd.select(simd.positions() == label - at, -against, simd.load(out, at))
         simd.store(out, at, odds * (weight / total))
-    return highest - own, total
+    return highest - own, against if own == highest else total - 1
 
 
 @kernel
@@ -172,8 +176,8 @@ def _softmax_pass(
         else:
             multiply(rows, some, coef, residuals[start:stop])
         for i in range(start, stop):
-            gap, total = to_residuals(residuals[i], bias, labels[i], shares[i], residuals[i])
-            loss += shares[i] * (gap + np.log(total))
+            gap, rest = to_residuals(residuals[i], bias, labels[i], shares[i], residuals[i])
+            loss += shares[i] * (gap + np.log1p(rest))
         for p in range(len(sums)):
             add_rows(rows, start, stop, residuals, sums, p, width)
             of_bias = simd.cast(0, sums)
@@ -204,9 +208,11 @@ def _binary_pass(
         weights = simd.load_first(shares, first, count)
         margins = signs * (simd.load_first(residuals, first, count) + bias)
         odds = elementary.exp(0 - simd.absolute(margins))
-        losses = elementary.log(1 + odds) - simd.minimum(margins, 0)
+        total = 1 + odds
+        lost = odds - (total - 1)  # to rounding: all of the loss, for a row far from the boundary
+        losses = elementary.log(total) + lost - simd.minimum(margins, 0)
         loss += simd.total(weights * simd.cast(losses, weights))
-        slopes = signs * simd.cast(weights, coef) * simd.select(margins > 0, odds, 1) / (-1 - odds)
+        slopes = signs * simd.cast(weights, coef) * simd.select(margins > 0, odds, 1) / (0 - total)
         simd.store_first(residuals, first, slopes, count)
         of_bias += simd.total(slopes)
         for i in range(first, first + count):

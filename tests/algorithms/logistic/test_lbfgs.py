@@ -6,8 +6,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.logistic.lbfgs import LbfgsLogistic
+from mlbench.algorithms.logistic.moments import column_moments
+from mlbench.algorithms.logistic.quasi_newton import Iterate
+from mlbench.algorithms.logistic.softmax import SoftmaxLoss
+from mlbench.algorithms.logistic.stopping import StoppingRule
+from mlbench.kernels.rows import as_rows, frozen
+from tests.algorithms.linear.reference import softmax_optimum
 from tests.algorithms.logistic.problems import KINDS, problem
 
 
@@ -53,10 +60,72 @@ def test_badly_scaled_constant_and_repeated_columns_cost_few_iterations(alpha):
 
 def test_says_when_it_did_not_converge():
     X, y, _ = problem("long", dtype=np.float32)
-    capped, unreachable = LbfgsLogistic(max_iter=2).fit(X, y), LbfgsLogistic(tol=0).fit(X, y)
+    with pytest.warns(ConvergenceWarning):
+        capped = LbfgsLogistic(max_iter=2).fit(X, y)
+    with pytest.warns(ConvergenceWarning):
+        unreachable = LbfgsLogistic(tol=0).fit(X, y)
     assert (capped.n_iter_, capped.converged_) == (2, False)
     assert not unreachable.converged_
     assert unreachable.n_iter_ < unreachable.max_iter
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_far_more_columns_than_rows_do_not_strand_the_bias(seed):
+    rng, y = np.random.default_rng(seed), np.arange(280) % 2
+    X = rng.standard_normal((280, 50_000), np.float32)
+    X[:, :200] += y[:, None]
+    model = LbfgsLogistic(alpha=1 / 180).fit(X[:180], y[:180])
+    assert model.converged_
+    assert model.n_iter_ < 30
+    assert model.score(X[180:], y[180:]) > 0.95
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_gap_bounds_the_excess_wherever_the_bias_is(classes):
+    X, y, weights = problem("off_centre", classes)
+    best, optimum = (
+        LbfgsLogistic(0.1, tol=1e-8).fit(X, y, weights),
+        softmax_optimum(X, y, weights, 0.1),
+    )
+    rows, labels, rng = as_rows(X), frozen(y, np.int32), np.random.default_rng(0)
+    loss = SoftmaxLoss(rows, labels, weights, classes, 0.1)
+    rule = StoppingRule(loss, column_moments(rows, loss.shares, labels, classes), tol=1e-4)
+    for size in np.logspace(-5, 1, 40):
+        point = np.column_stack(best._models())
+        point[:, -1] += size * rng.normal(size=len(point))
+        point += size * rng.choice([0, 0.1]) * rng.normal(size=point.shape)
+        here = Iterate(point, *loss(point))
+        assert here.value - optimum <= rule.gap(here) + 1e-12
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("largest", "tol"), [(1e6, 1e-4), (100, 1e-8)], ids=["large", "tight"])
+def test_float32_converges_where_float64_does(largest, tol, classes):
+    X, y, _ = problem("off_centre", classes)
+    X = (X * np.geomspace(0.01, largest / 10, 7)).astype(np.float32)
+    narrow, wide = (LbfgsLogistic(tol=tol).fit(rows, y) for rows in (X, X.astype(np.float64)))
+    assert narrow.converged_
+    assert narrow.objective_ == pytest.approx(wide.objective_, rel=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["short", "sparse"])
+@pytest.mark.parametrize("spread", [1, 1e8])
+def test_a_far_origin_changes_only_the_bias(spread, kind):
+    X, y, _ = problem(kind)
+    X[:, 0] *= spread
+    far = X + 1.7e9 * (np.arange(X.shape[1]) == 0)
+    near, model = LbfgsLogistic(tol=1e-6).fit(X, y), LbfgsLogistic(tol=1e-6).fit(far, y)
+    assert model.converged_
+    assert_allclose(model.predict_proba(far), near.predict_proba(X), atol=1e-3)
+    assert LbfgsLogistic().fit(far, y, start=model.warm_state()).n_iter_ < model.n_iter_ / 2
+
+
+@pytest.mark.parametrize("weighed", [1, 2])
+def test_converges_with_classes_of_no_weight(weighed):
+    X, y, _ = problem("short")
+    model = LbfgsLogistic().fit(X, y, 1.0 * (y < weighed))
+    assert model.converged_
+    assert model.predict(X).max() < weighed
 
 
 def test_very_wide_sparse_rows_are_never_made_dense():
