@@ -46,7 +46,8 @@ class Machine(NamedTuple):
 class Solution(NamedTuple):
     visits: int
     converged: bool
-    loss: float
+    weights: np.ndarray  # the model, which need not be the machine's last weights
+    objective: float
 
 
 class WarmState(NamedTuple):
@@ -131,14 +132,15 @@ class DualClassifier(LinearClassifier):
             _rebuild_weights(rows, machine)
             solution = solve(rows, machine, float(self.tol), int(self.max_iter))
             shares[members, columns] = table[:, ALPHA] / cost
-            models[number, :-1], models[number, -1] = weights[:width], weights[-1]
+            models[number, :-1] = solution.weights[:width]
+            models[number, -1] = solution.weights[-1]
             passes[number] = -(-solution.visits // max(1, len(members)))
-            return solution
+            return solution._replace(weights=models[number])  # so that its own array is freed
 
         solutions = each(fit_machine, range(len(tasks)))
         self._shares = shares
         self.coef_, self.intercept_ = models[:, :-1].copy(), models[:, -1].copy()
-        self.objective_ = float(np.square(models).sum() / 2 + sum(s.loss for s in solutions))
+        self.objective_ = float(sum(s.objective for s in solutions))
         self.converged_ = all(s.converged for s in solutions)
         self.n_iter_ = int(passes.max(initial=0))
         self.work_ = {

@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 from scipy.special import log_expit, logit, softmax
 
-from mlbench.algorithms.linear import dual
+from mlbench.algorithms.convergence import warn_if_unconverged
+from mlbench.algorithms.linear import certified, dual
 from mlbench.algorithms.linear.dual import ALPHA, NORM2, SIGNED_COST, Machine
 from mlbench.algorithms.linear.model import two_class_probabilities
 from mlbench.algorithms.linear.narrow import narrowed
@@ -33,8 +34,8 @@ _SETTLING_VISITS, _SETTLING_SHARE = 32, 16
 
 
 class DualLogistic(dual.DualClassifier):
-    """`tol` bounds every row's dual gradient in a full sweep. `max_iter` caps each class's visits
-    at that many times the rows."""
+    """`tol` bounds every row's dual gradient in a full sweep, and 0.1·`tol` a class's duality gap
+    as a share of its optimum. `max_iter` caps each class's visits at that many times the rows."""
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, start: dual.WarmState | None = None
@@ -47,6 +48,7 @@ class DualLogistic(dual.DualClassifier):
         self._fit_machines(_solve, tasks, narrowed(rows), rows.shape[1], costs, start)
         if classes == 2:
             self._shares[:, 0] = self._shares[:, 1]
+        warn_if_unconverged(self)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -64,28 +66,36 @@ def _solve(rows: Rows, machine: Machine, tol: float, max_iter: int) -> dual.Solu
         logits = logit(table[:, ALPHA] / np.abs(table[:, SIGNED_COST]))
         logits = logits.clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT)
     everyone, repeats = np.arange(count), np.empty(_MOST_REPEATS * count, np.intp)
-    row_numbers, visits, budget = np.empty_like(repeats), 0, max_iter * count
+    row_numbers = np.empty_like(repeats)
+    # Where all the costs are tiny, so is every step, and only together do they move the margins.
+    reach = float(np.abs(table[:, SIGNED_COST] * table[:, NORM2]).max(initial=0))
 
-    def sweep(order: np.ndarray, eased: bool) -> float:
-        nonlocal visits
-        visits += len(order)
-        scratch = row_numbers[: len(order)]
-        return _sweep(rows, machine, logits, order, scratch, _NEGLIGIBLE * tol, eased)
+    def descend(tol: float, budget: int) -> tuple[int, bool]:
+        nonlocal machine
+        visits, negligible = 0, _NEGLIGIBLE * tol * min(1.0, reach)
 
-    worst = lowest = np.inf
-    while visits + count <= budget and (worst := sweep(everyone, eased=False)) >= tol:
-        if machine.ease:
-            # Plain steps always lower the dual objective. Eased ones must show that they do.
-            reached = _dual_objective(machine, logits)
-            if reached >= lowest:
-                machine = machine._replace(ease=max(0.0, 2 * machine.ease - 1))
-            lowest = min(lowest, reached)
-        room = repeats[: (budget - visits) // 2]
-        drawn = repeats[: _draw_repeats(machine, room)]
-        sweep(drawn, eased=True)
-        # A plain sweep takes up what was deferred.
-        sweep(drawn[: max(_SETTLING_VISITS, len(drawn) // _SETTLING_SHARE)], eased=False)
-    return dual.Solution(visits, worst < tol, _loss(rows, machine))
+        def sweep(order: np.ndarray, eased: bool) -> float:
+            nonlocal visits
+            visits += len(order)
+            scratch = row_numbers[: len(order)]
+            return _sweep(rows, machine, logits, order, scratch, negligible, eased)
+
+        worst = lowest = np.inf
+        while visits + count <= budget and (worst := sweep(everyone, eased=False)) >= tol:
+            if machine.ease:
+                # Plain steps always lower the dual objective. Eased ones must show that they do.
+                reached = _dual_objective(machine, logits)
+                if reached >= lowest:
+                    machine = machine._replace(ease=max(0.0, 2 * machine.ease - 1))
+                lowest = min(lowest, reached)
+            room = repeats[: (budget - visits) // 2]
+            drawn = repeats[: _draw_repeats(machine, room)]
+            sweep(drawn, eased=True)
+            # A plain sweep takes up what was deferred.
+            sweep(drawn[: max(_SETTLING_VISITS, len(drawn) // _SETTLING_SHARE)], eased=False)
+        return visits, worst < tol
+
+    return certified.solve(rows, machine, descend, tol, max_iter, hinge=False)
 
 
 def _dual_objective(machine: Machine, logits: np.ndarray) -> float:
@@ -162,12 +172,3 @@ def _draw_repeats(machine: Machine, repeats: np.ndarray) -> int:
             repeats[drawn] = member
             drawn += 1
     return drawn
-
-
-@kernel
-def _loss(rows: Rows, machine: Machine) -> float:
-    total = 0.0
-    for member, entry in enumerate(machine.table):
-        margin = dual.margin(rows, machine.members[member], machine, entry)
-        total += abs(entry[SIGNED_COST]) * (np.log(1 + np.exp(-abs(margin))) - min(margin, 0.0))
-    return total

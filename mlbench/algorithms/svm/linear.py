@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.linear import dual
+from mlbench.algorithms.convergence import warn_if_unconverged
+from mlbench.algorithms.linear import certified, dual
 from mlbench.algorithms.linear.dual import ALPHA, SIGNED_COST, Machine
 from mlbench.algorithms.linear.narrow import ScaledRows, narrowed
 from mlbench.algorithms.svm.pairs import OneVsOne, class_pairs
@@ -32,7 +33,8 @@ _VISITS_TO_RECALL = 3  # in multiples of the rows: then those set aside are trie
 class LinearSvm(OneVsOne, dual.DualClassifier):
     """`coef_` has a row for each pair, positive for its first class; for two classes, positive for
     the second, as in scikit-learn. `tol` bounds the span of the projected gradients, and
-    `max_iter` caps a pair's visits at that many times its rows."""
+    0.3·`tol` a pair's duality gap as a share of its optimum. `max_iter` caps a pair's visits at
+    that many times its rows."""
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, start: dual.WarmState | None = None
@@ -40,6 +42,7 @@ class LinearSvm(OneVsOne, dual.DualClassifier):
         rows, labels = self._training_set(X, y)
         costs = self._costs(sample_weight, labels)
         self._fit_pairs(narrowed(rows), rows.shape[1], labels, costs, start)
+        warn_if_unconverged(self)
         return self
 
     def _fit_pairs(
@@ -69,7 +72,8 @@ class LinearSvm(OneVsOne, dual.DualClassifier):
 
 def _solve(rows: Rows, machine: Machine, tol: float, max_iter: int) -> dual.Solution:
     order = np.arange(len(machine.members))
-    return dual.Solution(*_descend(rows, machine, order, np.empty_like(order), tol, max_iter))
+    descend = partial(_descend, rows, machine, order, np.empty_like(order))
+    return certified.solve(rows, machine, descend, tol, max_iter, hinge=True)
 
 
 @helper
@@ -112,10 +116,10 @@ def _descend(
     order: np.ndarray,
     row_numbers: np.ndarray,
     tol: float,
-    max_iter: int,
-) -> tuple[int, bool, float]:
+    budget: int,
+) -> tuple[int, bool]:
     count = active = len(order)
-    visits, last_full, budget = 0, 0, max_iter * count
+    visits = last_full = 0
     span, stage, converged = 2.0, _EASED, False
     while visits + count <= budget and not converged:
         if stage == _CHECKING or visits - last_full > _VISITS_TO_RECALL * count:
@@ -133,9 +137,4 @@ def _descend(
         else:
             span, converged = reached, stage == _CHECKING and reached <= tol
             stage = _SETTLING if span <= _HEADROOM * tol else _EASED
-    loss = 0.0
-    for member, entry in enumerate(machine.table):
-        prefetch_ahead(rows, machine.members, member)
-        margin = dual.margin(rows, machine.members[member], machine, entry)
-        loss += abs(entry[SIGNED_COST]) * max(0.0, 1 - margin)
-    return visits, converged, loss
+    return visits, converged

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mlbench.algorithms.base import COUNT
+from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.linear.dual import WarmState
 from mlbench.algorithms.linear.scores import as_panels
 from mlbench.algorithms.svm.fourier import FourierMap
@@ -52,6 +53,7 @@ class RandomFeatureSvm(LinearSvm):
         )
         self._fit_pairs(self.map_(rows), self.n_components, labels, costs, start)
         self.work_["features"] = len(labels) * int(self.n_components)
+        warn_if_unconverged(self, "Raise max_iter or tol, or lower C.")
         return self
 
     def _scores(self, X: Any) -> np.ndarray:

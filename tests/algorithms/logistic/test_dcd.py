@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.linear.narrow import narrowed
 from mlbench.algorithms.logistic.dcd import DualLogistic
@@ -41,9 +42,15 @@ def test_extreme_costs(C):
     assert excess < 1e-4 * objective
 
 
+def test_tiny_costs_still_give_weights():
+    X, y, _ = problem("short")
+    assert DualLogistic(C=1e-8, random_state=0).fit(X, y).score(X, y) > 0.5
+
+
 def test_max_iter_caps_the_visits():
     X, y, _ = problem("off_centre", classes=2)
-    model = DualLogistic(C=100, max_iter=7).fit(X, y)
+    with pytest.warns(ConvergenceWarning):
+        model = DualLogistic(C=100, max_iter=7).fit(X, y)
     assert not model.converged_
     assert model.n_iter_ <= 7
     assert model.work_["row_visits"] <= 7 * len(y)

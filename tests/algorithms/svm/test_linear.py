@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.svm.linear import LinearSvm
 from tests.algorithms.logistic.problems import KINDS, problem
@@ -50,7 +51,8 @@ def test_tol_bounds_the_projected_gradients_of_rows_that_were_set_aside(kind):
 
 def test_a_capped_fit_says_so_and_reports_the_objective_of_its_weights():
     X, y, weights = problem("off_centre")
-    model = LinearSvm(max_iter=3, random_state=0).fit(X, y, weights)
+    with pytest.warns(ConvergenceWarning):
+        model = LinearSvm(max_iter=3, random_state=0).fit(X, y, weights)
     assert (model.n_iter_, model.converged_) == (3, False)
     assert model.objective_ == pytest.approx(primal_and_dual(model, X, y, weights)[0])
 
