@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlbench.algorithms.base import UNCHECKED_FLOATS, Classifier, draw_seed
 
 FOLDS = Interval(Integral, 2, None, closed="left")  # one fold would leak the labels
+PART_ADVICE = "One of its parts did: scale the columns, or raise that part's max_iter or tol."
 
 
 class Composite(Classifier):
@@ -29,6 +30,7 @@ class Composite(Classifier):
     def _reset(self) -> None:
         self._random = np.random.default_rng(draw_seed(self.random_state))
         self.work_: dict[str, int] = {}
+        self._parts_converged = True
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -45,6 +47,7 @@ class Composite(Classifier):
         work = Counter(self.work_)
         work.update({"fits": 1, **getattr(model, "work_", {})})
         self.work_ = dict(work)
+        self._parts_converged &= bool(getattr(model, "converged_", True))
         return model
 
     def _draw_folds(self, labels: np.ndarray, count: int) -> np.ndarray:

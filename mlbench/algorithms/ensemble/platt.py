@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import log_expit, softmax
 from sklearn.utils._param_validation import HasMethods
 
-from mlbench.algorithms.ensemble.composite import FOLDS, Composite
+from mlbench.algorithms.convergence import warn_if_unconverged
+from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite
 from mlbench.algorithms.ensemble.sigmoid import fit_sigmoid
 from mlbench.algorithms.registry import create
 
@@ -39,6 +40,8 @@ class PlattCalibration(Composite):
             known = ~np.isnan(scores)
             sigmoids.append(fit_sigmoid(scores[known], labels[known] == c, self.fast_math))
         self.a_, self.b_ = np.array(sigmoids).T
+        self.converged_ = self._parts_converged
+        warn_if_unconverged(self, PART_ADVICE)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

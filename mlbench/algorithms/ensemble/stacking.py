@@ -10,7 +10,8 @@ import numpy as np
 from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.metaestimators import available_if
 
-from mlbench.algorithms.ensemble.composite import FOLDS, Composite
+from mlbench.algorithms.convergence import warn_if_unconverged
+from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite
 from mlbench.algorithms.registry import create
 
 
@@ -62,6 +63,8 @@ class Average(Committee):
     def fit(self, X: Any, y: Any) -> Self:
         X, labels = self._start(X, y)
         self.estimators_ = [self._fitted(part, X, labels) for part in self._parts()]
+        self.converged_ = self._parts_converged
+        warn_if_unconverged(self, PART_ADVICE)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -125,4 +128,6 @@ class BatchStack(Stack):
         uniform = 1 / len(self.classes_)
         inputs = combiner_inputs([np.nan_to_num(said, nan=uniform) for said in held_out])
         self.final_estimator_ = self._fitted(self._combiner(), inputs, labels)
+        self.converged_ = self._parts_converged
+        warn_if_unconverged(self, PART_ADVICE)
         return self

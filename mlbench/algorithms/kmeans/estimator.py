@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils._param_validation import StrOptions
 
 from mlbench.algorithms.base import COUNT, Estimator, checked_weights
+from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.kmeans.assigner import Assigner
 from mlbench.algorithms.kmeans.geometry import Points, prepare_points
 from mlbench.algorithms.kmeans.means import Means, inertia
@@ -54,6 +55,7 @@ class KMeans(ClusterMixin, Estimator):
         self.labels_, self.cluster_centers_ = labels, centres
         self.inertia_ = self.objective_ = inertia(rows, weights, labels, centres)
         self.work_ = {"iterations": self.n_iter_, "distances": assigner.distances, "moves": moves}
+        warn_if_unconverged(self, "Raise max_iter.")
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 
 from mlbench import create
 from mlbench.algorithms.kmeans.seeding import kmeans_plus_plus
@@ -71,7 +72,8 @@ def test_ties_go_to_the_lowest_centre_and_an_empty_cluster_stays_put(name):
 def test_weights_and_the_cap(name):
     rng = np.random.default_rng(0)
     X, weights = rng.normal(size=(300, 2)), rng.integers(3, size=300) / 3
-    model = create(name, n_clusters=6, init=X[:6], max_iter=2).fit(X, sample_weight=weights)
+    with pytest.warns(ConvergenceWarning):
+        model = create(name, n_clusters=6, init=X[:6], max_iter=2).fit(X, sample_weight=weights)
     assert_array_equal(model.labels_, plain_lloyd(X, X[:6], weights, max_iter=2)[0])
     assert (model.n_iter_, model.converged_) == (2, False)
 
