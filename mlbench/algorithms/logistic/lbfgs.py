@@ -37,7 +37,7 @@ class WarmState(NamedTuple):
 
 
 class LbfgsLogistic(SoftmaxClassifier):
-    """`tol` bounds the largest entry of the gradient, and 100·`tol` the duality gap as a share
+    """`tol` bounds the largest entry of the gradient, and 300·`tol` the duality gap as a share
     of the objective; with under four rows a feature, 10·`tol` does."""
 
     leak_free_tol: ClassVar[float] = LEAK_FREE_TOL

@@ -20,7 +20,7 @@ from mlbench.algorithms.logistic.softmax import SoftmaxLoss
 LEAK_FREE_TOL = 1e-6
 # The gap allowed, as a share of the objective, in multiples of the tolerance. With many rows the
 # gap is tens of times the true excess. With few it is close to it.
-_GAP_PER_TOL, _GAP_PER_TOL_FEW_ROWS = 100, 10
+_GAP_PER_TOL, _GAP_PER_TOL_FEW_ROWS = 300, 10
 _NEARLY = 4  # times the gap allowed
 _ROUNDING = 100 * float(np.finfo(np.float64).eps)
 

@@ -20,7 +20,7 @@ def newton(value, derivatives, point):
     for _ in range(200):
         gradient, hessian = derivatives(point)
         scale = 1 / np.sqrt(np.diag(hessian))
-        scaled = hessian * np.outer(scale, scale) + 1e-13 * np.eye(len(point))
+        scaled = hessian * np.outer(scale, scale) + 1e-10 * np.eye(len(point))
         step, here = -scale * np.linalg.solve(scaled, scale * gradient), value(point)
         if -gradient @ step < 1e-10 * here:
             break

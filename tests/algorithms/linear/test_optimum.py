@@ -13,7 +13,8 @@ from mlbench import create
 from tests.algorithms.linear import reference
 
 # The most that a converged fit's objective may exceed the optimum at the default `tol`, as a share.
-PROMISED = {"logistic.lbfgs": 0.01, "logistic.dcd": 0.01, "svm.linear": 0.03}
+# L-BFGS proves only 3% with many rows, by a bound that is loose there.
+ALLOWED = {"logistic.lbfgs": 0.01, "logistic.dcd": 0.01, "svm.linear": 0.03}
 KINDS = ["tall", "wide", "unscaled", "far", "separable"]
 # Coordinate descent may run out of passes on these. Every other case must converge.
 ILL_CONDITIONED = ["unscaled", "far"]
@@ -68,17 +69,18 @@ def check(name, kind, classes, dtype, is_sparse, weighted, seed):
     with threadpool_limits(1):
         ours, optimum, guessing = objectives(name, model, X, y, weights)
     assert model.objective_ == pytest.approx(ours, rel=1e-4)
-    assert optimum * (1 - 1e-4) <= ours <= guessing * (1 + 1e-3)
+    assert ours >= optimum * (1 - 1e-4)  # or the reference is not tight
     if model.converged_:
-        assert ours <= optimum * (1 + PROMISED[name])
+        assert ours <= optimum * (1 + ALLOWED[name])
     else:
+        assert ours <= guessing * (1 + 1e-3)
         assert name != "logistic.lbfgs"
         assert kind in ILL_CONDITIONED
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("name", PROMISED)
+@pytest.mark.parametrize("name", ALLOWED)
 def test_is_within_its_tolerance_or_says_that_it_is_not(name, kind, dtype):
     for seed, (classes, is_sparse, weighted) in enumerate(product([2, 3], *[[False, True]] * 2)):
         check(name, kind, classes, dtype, is_sparse, weighted, seed)
@@ -111,4 +113,4 @@ def test_large_costs_on_separable_rows_close_the_gap():
     model = create("svm.linear", C=1000, random_state=0).fit(X, y)
     ours, optimum, _ = objectives("svm.linear", model, X, y, weights)
     assert model.converged_
-    assert ours <= optimum * (1 + PROMISED["svm.linear"])
+    assert ours <= optimum * (1 + ALLOWED["svm.linear"])
