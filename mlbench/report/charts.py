@@ -59,7 +59,7 @@ class Axis:
     def _round_numbers(self, is_log: bool) -> list[float]:
         if not is_log:
             return _even_steps(self._low, self._high)
-        powers = range(math.floor(self._low), math.ceil(self._high) + 1)
+        powers = range(max(math.floor(self._low), -307), min(math.ceil(self._high), 307) + 1)
         for digits in ((1, 2, 5), (1, 3), (1,)):
             ticks = [digit * 10.0**power for power in powers for digit in digits]
             ticks = [tick for tick in ticks if self._low <= math.log10(tick) <= self._high]

@@ -4,11 +4,11 @@ A model is trained on weighted rows if it takes weights. If not, it decides from
 each divided by its class's share. One that can do neither is trained on resampled rows.
 """
 
-import inspect
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from mlbench.experiment.material import Part
 from mlbench.experiment.parameters import interface_of
@@ -22,10 +22,6 @@ _OWN_WEIGHTS = (
 )
 
 
-def fit_takes(model: Any, name: str) -> bool:
-    return name in inspect.signature(model.fit).parameters
-
-
 def choose_method(model: Any, algorithm: str, params: dict[str, Any]) -> Method | None:
     """None for a model that was given class weights of its own."""
     settings = interface_of(algorithm).defaults | params
@@ -33,7 +29,7 @@ def choose_method(model: Any, algorithm: str, params: dict[str, Any]) -> Method 
         return None
     # Many trees fit every training row whatever its weight, but their probabilities are good.
     is_many_trees = "max_features" in settings and {"n_estimators", "learning_rate"} & set(settings)
-    takes_weights = fit_takes(model, "sample_weight")
+    takes_weights = has_fit_parameter(model, "sample_weight")
     if hasattr(model, "predict_proba") and (is_many_trees or not takes_weights):
         return "decisions"
     return "weights" if takes_weights else "resampling"

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from mlbench.experiment.case import AUC_LOSS
 from mlbench.experiment.material import Part
@@ -35,10 +36,10 @@ class Trial:
             self._balance_classes()
         self._fit_options = {}
         if self._train.weights is not None:
-            if not balancing.fit_takes(self._model, "sample_weight"):
+            if not has_fit_parameter(self._model, "sample_weight"):
                 raise Unsupported("it cannot use the rows' weights")
             self._fit_options["sample_weight"] = self._train.weights
-        if self._train.groups is not None and balancing.fit_takes(self._model, "groups"):
+        if self._train.groups is not None and has_fit_parameter(self._model, "groups"):
             self._fit_options["groups"] = self._train.groups
         if job.case.metric == "log_loss" and not hasattr(self._model, "predict_proba"):
             raise Unsupported("it gives no probabilities; calibrate.platt adds them")

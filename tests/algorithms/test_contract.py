@@ -11,7 +11,11 @@ from mlbench import create
 from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.kernels import parallel
 
-pytestmark = pytest.mark.parametrize("name", ALGORITHMS)
+pytestmark = [
+    pytest.mark.parametrize("name", ALGORITHMS),
+    # scikit-learn's checks use unscaled rows, on which the dual solvers rightly warn.
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
 
 WEIGHT_CHECKS = {
     "check_sample_weight_equivalence_on_dense_data",

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    has_fit_parameter,
+    validate_data,
+)
 
 from mlbench.algorithms.base import UNCHECKED_FLOATS, Classifier, draw_seed
 
@@ -42,16 +48,23 @@ class Composite(Classifier):
         unseeded = copy.get_params(deep=False).get("random_state", seed) is None
         return copy.set_params(random_state=seed) if unseeded else copy
 
-    def _fitted(self, part: Any, X: Any, labels: np.ndarray) -> Any:
-        model = self._fresh(part).fit(X, labels)
+    def _fitted(
+        self, part: Any, X: Any, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> Any:
+        takes_groups = groups is not None and has_fit_parameter(part, "groups")
+        model = self._fresh(part).fit(X, labels, **({"groups": groups} if takes_groups else {}))
         work = Counter(self.work_)
         work.update({"fits": 1, **getattr(model, "work_", {})})
         self.work_ = dict(work)
         self._parts_converged &= bool(getattr(model, "converged_", True))
         return model
 
-    def _draw_folds(self, labels: np.ndarray, count: int) -> np.ndarray:
-        """Each row's fold. Every class is dealt out in turn, however rare it is."""
+    def _draw_folds(self, labels: np.ndarray, count: int, groups: np.ndarray | None) -> np.ndarray:
+        """Each row's fold. Every class is dealt out in turn, however rare it is. A group is dealt
+        whole, under the class of its first row."""
+        if groups is not None:
+            _, first, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
+            return self._draw_folds(labels[first], count, None)[group_of_row]
         shuffled, folds = self._random.permutation(len(labels)), np.empty(len(labels), int)
         folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = (
             np.arange(len(labels)) % count
@@ -59,16 +72,33 @@ class Composite(Classifier):
         return folds
 
     def _held_out(
-        self, part: Any, X: Any, labels: np.ndarray, folds: np.ndarray, outputs: Callable[..., Any]
+        self,
+        part: Any,
+        X: Any,
+        labels: np.ndarray,
+        folds: np.ndarray,
+        groups: np.ndarray | None,
+        outputs: Callable[..., Any],
     ) -> np.ndarray:
-        """`outputs(model, rows, classes)` for each row, from a model that never saw it.
+        """`outputs(model, rows, classes, seen)` for each row, from a model that never saw it.
 
+        The model's labels are positions in `seen`, because some libraries allow no gap in them.
         NaN where the other folds hold fewer than two classes.
         """
         found = np.full((len(labels), len(self.classes_)), np.nan)
         for fold in np.unique(folds):
             kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            if len(np.unique(labels[kept])) > 1:
-                model = self._fitted(part, X[kept], labels[kept])
-                found[held] = outputs(model, X[held], len(self.classes_))
+            seen, positions = np.unique(labels[kept], return_inverse=True)
+            if len(seen) > 1:
+                model = self._fitted(
+                    part, X[kept], positions, None if groups is None else groups[kept]
+                )
+                found[held] = outputs(model, X[held], len(self.classes_), seen)
         return found
+
+
+def checked_groups(groups: Any, labels: np.ndarray) -> np.ndarray | None:
+    if groups is None:
+        return None
+    check_consistent_length(groups, labels)
+    return column_or_1d(groups)

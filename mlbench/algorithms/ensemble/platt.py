@@ -7,7 +7,7 @@ from scipy.special import log_expit, softmax
 from sklearn.utils._param_validation import HasMethods
 
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite
+from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite, checked_groups
 from mlbench.algorithms.ensemble.sigmoid import fit_sigmoid
 from mlbench.algorithms.registry import create
 
@@ -30,11 +30,14 @@ class PlattCalibration(Composite):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with one value of `groups` stay in one fold."""
         X, labels = self._start(X, y)
+        groups = checked_groups(groups, labels)
         part = create("svm.linear") if self.estimator is None else self.estimator
-        self.estimator_ = self._fitted(part, X, labels)
-        margins = self._held_out(part, X, labels, self._draw_folds(labels, self.cv), _margins)
+        self.estimator_ = self._fitted(part, X, labels, groups)
+        folds = self._draw_folds(labels, self.cv, groups)
+        margins = self._held_out(part, X, labels, folds, groups, _margins)
         sigmoids = []
         for c, scores in enumerate(margins.T):
             known = ~np.isnan(scores)
@@ -54,12 +57,12 @@ class PlattCalibration(Composite):
         return self.classes_[likeliest]
 
 
-def _margins(model: Any, X: Any, classes: int) -> np.ndarray:
+def _margins(model: Any, X: Any, classes: int, seen: np.ndarray | None = None) -> np.ndarray:
     """A column a class; NaN for one that the model never saw."""
     scores = getattr(model, "class_margins", model.decision_function)(X)
     margins = np.full((X.shape[0], classes), np.nan)
     if scores.ndim == 2:
-        margins[:, model.classes_] = scores
+        margins[:, model.classes_ if seen is None else seen[model.classes_]] = scores
     elif classes == 2:  # with more, a two-class score is not on the others' scale
         margins[:] = np.column_stack([-scores, scores])
     return margins

@@ -11,17 +11,18 @@ from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.metaestimators import available_if
 
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite
+from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite, checked_groups
 from mlbench.algorithms.registry import create
 
 
-def opinions(model: Any, X: Any, classes: int) -> np.ndarray:
+def opinions(model: Any, X: Any, classes: int, seen: np.ndarray | None = None) -> np.ndarray:
     """A model's probability for each class; if it gives none, 1 for the class that it predicts."""
     found = np.zeros((X.shape[0], classes))
+    seen = np.arange(classes) if seen is None else seen
     if hasattr(model, "predict_proba"):
-        found[:, model.classes_] = model.predict_proba(X)
+        found[:, seen[model.classes_]] = model.predict_proba(X)
     else:
-        found[np.arange(len(found)), model.predict(X)] = 1
+        found[np.arange(len(found)), seen[model.predict(X)]] = 1
     return found
 
 
@@ -60,9 +61,10 @@ class Average(Committee):
         self.estimators = estimators
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         X, labels = self._start(X, y)
-        self.estimators_ = [self._fitted(part, X, labels) for part in self._parts()]
+        groups = checked_groups(groups, labels)
+        self.estimators_ = [self._fitted(part, X, labels, groups) for part in self._parts()]
         self.converged_ = self._parts_converged
         warn_if_unconverged(self, PART_ADVICE)
         return self
@@ -120,14 +122,16 @@ class BatchStack(Stack):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with one value of `groups` stay in one fold."""
         X, labels = self._start(X, y)
-        parts, folds = self._parts(), self._draw_folds(labels, self.cv)
-        self.estimators_ = [self._fitted(part, X, labels) for part in parts]
-        held_out = [self._held_out(part, X, labels, folds, opinions) for part in parts]
+        groups = checked_groups(groups, labels)
+        parts, folds = self._parts(), self._draw_folds(labels, self.cv, groups)
+        self.estimators_ = [self._fitted(part, X, labels, groups) for part in parts]
+        held_out = [self._held_out(part, X, labels, folds, groups, opinions) for part in parts]
         uniform = 1 / len(self.classes_)
         inputs = combiner_inputs([np.nan_to_num(said, nan=uniform) for said in held_out])
-        self.final_estimator_ = self._fitted(self._combiner(), inputs, labels)
+        self.final_estimator_ = self._fitted(self._combiner(), inputs, labels, groups)
         self.converged_ = self._parts_converged
         warn_if_unconverged(self, PART_ADVICE)
         return self

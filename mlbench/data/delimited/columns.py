@@ -134,7 +134,9 @@ class Columns:
             return False
         word, count = words.most_common(1)[0]
         is_many = self._distinct_numbers[column] > _FEW_NUMBERS or name in self._hints.like
-        return is_many and len(words) == 1 and count > 1 and word != name and not _DIGIT.search(word)
+        return (
+            is_many and len(words) == 1 and count > 1 and word != name and not _DIGIT.search(word)
+        )
 
     def _is_meant_as_numbers(self, column: int, values: list[str]) -> bool:
         survey, found = self._survey, self._numbers.get(column)

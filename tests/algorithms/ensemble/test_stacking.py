@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.naive_bayes import BernoulliNB
 
 from mlbench import create
+from tests.runner.models import Strict
 
 
 def noise(rows, columns):
@@ -73,3 +74,22 @@ def test_a_rows_recorded_score_is_from_before_its_step(name, classes):
     recorded = whole.score_then_learn(X, y, range(classes))
     earlier.score_then_learn(X[:-1], y[:-1], range(classes))
     assert_allclose(softmax(recorded[-1:], axis=1), earlier.predict_proba(X[-1:]), atol=1e-6)
+
+
+def test_copies_in_one_group_do_not_teach_the_combiner_to_trust_memory():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(150, 4)), (4, 1)), np.tile(rng.integers(0, 2, 150), 4)
+
+    def certainty(**options):
+        stack = create("stack.batch", estimators=[("memory", create("knn.brute"))], random_state=0)
+        return stack.fit(X, y, **options).predict_proba(X).max()
+
+    assert certainty(groups=np.arange(600) % 150) < 0.7 < certainty()
+
+
+@pytest.mark.parametrize("name", ["stack.batch", "calibrate.platt"])
+def test_a_part_gets_labels_from_0_in_a_fold_that_lacks_a_class(name):
+    y = np.array([0, *[1, 2, 3] * 30])
+    X = np.random.default_rng(0).normal(size=(len(y), 2)) + 6 * y[:, None]
+    part = {"estimator": Strict()} if "platt" in name else {"estimators": [("a", Strict())]}
+    assert create(name, random_state=0, **part).fit(X, y).score(X, y) > 0.9
