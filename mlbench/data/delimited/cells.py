@@ -137,8 +137,13 @@ def _split(
     is_text, is_missing = np.isnan(numbers), np.zeros(len(texts), bool)
     others = np.flatnonzero(is_text)
     words = texts.take(others)
-    is_missing[others] = _is_in(words, MISSING if missing is None else ["", *missing])
-    is_text[others] = ~(is_missing[others] | _is_in(pc.utf8_lower(words), MISSING_NUMBER))
+    blanks = others[_is_in(pc.ascii_lower(words), MISSING_NUMBER)]
+    if missing is None:  # the usual spellings are among these few
+        is_missing[blanks] = _is_in(texts.take(blanks), MISSING)
+    else:
+        is_missing[others] = _is_in(words, ["", *missing])
+        is_text &= ~is_missing
+    is_text[blanks] = False
     if quotes_na:
         is_missing &= ~_is_in(written, [NA])
     for spelling in missing or ():
@@ -169,4 +174,6 @@ def _cut_into_cells(content: bytes, width: int, separator: str, bare_na_is_null:
 
 
 def _is_in(texts: pa.Array, spellings: list[str]) -> np.ndarray:
+    if not len(texts):
+        return np.zeros(0, bool)
     return pc.is_in(texts, pa.array(spellings)).to_numpy(zero_copy_only=False)

@@ -45,8 +45,9 @@ def read_names(first: Cells, second: Cells | None, dialect: Dialect) -> list[str
 def _formatted(cells: Cells, dialect: Dialect) -> np.ndarray:
     """Which cells of the first row are numbers such as `$5`."""
     found = cells.is_text[:, 0].copy()
-    texts = cells.texts.take(np.flatnonzero(found) * len(cells.lines))
-    found[found] = ~np.isnan(read_numerals(texts, bool(dialect.decimal_comma)).values)
+    if found.any():
+        texts = cells.texts.take(np.flatnonzero(found) * len(cells.lines))
+        found[found] = ~np.isnan(read_numerals(texts, bool(dialect.decimal_comma)).values)
     return found
 
 

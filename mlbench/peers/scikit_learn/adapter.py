@@ -35,6 +35,8 @@ def neighbors(package: str, algorithm: str, problem: Problem, n_neighbors: int) 
     if problem.sparse and algorithm != "brute":
         raise Unsupported("scikit-learn's BallTree needs dense rows")
     params = {"n_neighbors": n_neighbors, "algorithm": algorithm}
+    if problem.sparse and package == "sklearn":
+        return _make("mlbench.peers.scikit_learn.neighbors", "SparseNeighbors", problem, **params)
     return _make(f"{package}.neighbors", "KNeighborsClassifier", problem, **params)
 
 

@@ -1,0 +1,15 @@
+"""scikit-learn's brute-force search among sparse rows, in blocks that suit it."""
+
+from typing import Any
+
+from sklearn import config_context
+from sklearn.neighbors import KNeighborsClassifier
+
+# Its default of 1,024 takes over 2 GB, and up to twice the time.
+_BLOCK_MEBIBYTES = 64
+
+
+class SparseNeighbors(KNeighborsClassifier):
+    def kneighbors(self, *arguments: Any, **options: Any) -> Any:
+        with config_context(working_memory=_BLOCK_MEBIBYTES):
+            return super().kneighbors(*arguments, **options)
