@@ -18,6 +18,8 @@ class Sample(BaseModel):
 
     `mistakes` is packed by `results.mistakes`. `answer` is a hash of the clusters or neighbours.
     `jackknife` is the metric on a single test set, with each slice of it left out in turn.
+    `busy` says that other programs disturbed its times. `chosen` is how a peer was found to run
+    best, such as its threads or solver.
     """
 
     repeat: int = 0
@@ -27,6 +29,10 @@ class Sample(BaseModel):
     test_rows: int | None = None
     setting: dict[str, Any] | None = None
     search_seconds: float | None = None
+    cpu_seconds: float | None = None
+    waiting_seconds: float | None = None
+    busy: bool = False
+    chosen: dict[str, str] | None = None
     error: float | None = None
     balanced_error: float | None = None
     auc: float | None = None
@@ -193,6 +199,8 @@ class Environment(BaseModel):
     host: str
     platform: str
     cpu: str
+    cpu_model: str | None = None
+    cpu_features: list[str] | None = None
     cores: int
     memory_bytes: int
     threads: int

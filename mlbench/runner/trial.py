@@ -17,6 +17,7 @@ from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.models import create_model
 from mlbench.runner.peak_memory import PeakMemory
 from mlbench.runner.protocol import Job, fold_state
+from mlbench.runner.waiting import longest_wait_since, waits_by_thread
 from mlbench.runner.workbench import View
 
 
@@ -90,18 +91,22 @@ class Trial:
         if self._view.lacks_classes and self._job.case.starts_from_all_rows:
             start = None  # its classes are numbered otherwise
         memory = PeakMemory()
+        waits, used = waits_by_thread(), time.process_time()
         before, started = compiler.seconds, time.perf_counter()
         self._fit_from(start)
         self._make_states()
         between, fitted = compiler.seconds, time.perf_counter()
         self._predict()
         ended = time.perf_counter()
+        used, waited = time.process_time() - used, longest_wait_since(waits)
         phases = (between - before, fitted - started), (compiler.seconds - between, ended - fitted)
         self.compiler_share = max(lost / max(spent, 1e-9) for lost, spent in phases)
         sample = Sample(
             **step.model_dump(include={"repeat", "fold", "inner"}),
             train_rows=self._problem.rows,
             test_rows=len(test.y) if test else None,
+            cpu_seconds=used,
+            waiting_seconds=waited,
             peak_memory_bytes=memory.above_baseline(),
             baseline_memory_bytes=memory.baseline,
         )
