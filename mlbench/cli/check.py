@@ -15,6 +15,7 @@ from mlbench.cli.compare import (
     conclude,
     parse_threshold,
 )
+from mlbench.cli.systems import require_unix
 
 
 def check(
@@ -36,6 +37,7 @@ def check(
     mlbench check bench.yaml --against main
     mlbench check bench.yaml --against HEAD --threshold 25% --format md
     """
+    require_unix("check")
     share = parse_threshold(threshold)
     sys.dont_write_bytecode = True  # checking the config imports from the user's checkout
     from mlbench.experiment.settings import Overrides

@@ -1,12 +1,12 @@
 """Summarise a file, with what that cost."""
 
 import re
-import resource
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from numba.core import event
 
 from mlbench.data.opening import Place, open_reader, shown_name
@@ -52,4 +52,8 @@ def process_peak_bytes() -> int:
     """The most memory that this process has held, Python and its libraries included."""
     if sys.platform == "linux":  # there, `getrusage` can report the parent's peak
         return int(re.findall(rb"VmHWM:\s*(\d+)", Path("/proc/self/status").read_bytes())[0]) << 10
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource  # Windows has none
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

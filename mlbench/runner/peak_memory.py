@@ -4,11 +4,12 @@ import contextlib
 import ctypes
 import gc
 import re
+import sys
 from pathlib import Path
 
 import psutil
 
-_trim_heap = getattr(ctypes.CDLL(None), "malloc_trim", None)
+_trim_heap = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 class PeakMemory:
