@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import psutil
 from pydantic import ByteSize
 
 from mlbench.data.parquet import is_parquet_folder
 from mlbench.errors import InputError
 from mlbench.experiment.config import METRICS, Config, Data, spell_metric
 from mlbench.experiment.document import Document, Place, suggestion
+from mlbench.experiment.memory import WORKER_SHARE, usable_memory
 from mlbench.experiment.sweeps import spread_lists
 from mlbench.peers.registry import LIBRARY_NAMES, find_library
 
 PUBLISHED = "published"
-_SHARE_OF_MEMORY = 0.8
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,7 @@ def resolve_config(document: Document, overrides: Overrides) -> Config:
     if all(experiment.threads for experiment in config.experiments):
         config.threads = max(swept)
     config.threads = config.threads or joblib.cpu_count()
-    config.memory_limit = config.memory_limit or ByteSize(
-        _SHARE_OF_MEMORY * psutil.virtual_memory().total
-    )
+    config.memory_limit = config.memory_limit or ByteSize(WORKER_SHARE * usable_memory())
     if config.published:
         config.published = _existing(config.published, document, ("published",))
     _resolve_libraries(config, document, overrides)
