@@ -23,7 +23,7 @@ Threshold = Annotated[
     str, Option(metavar="SHARE", help="The least slow-down that counts, as in 10% or 0.1.")
 ]
 AllowInconclusive = Annotated[
-    bool, Option("--allow-inconclusive", help="Exit with 0, not 3, if a case is undecided.")
+    bool, Option("--allow-inconclusive", help="Exit with 0, not 3, for noise and new cases.")
 ]
 FormatOption = Annotated[Format, Option(help="md is Markdown, for a pull request.")]
 

@@ -65,8 +65,9 @@ def _legend(comparison: Comparison) -> str:
     rules = comparison.rules
     if rules.ignore_times:
         return "Times were ignored. Errors, objectives and work counts were compared."
+    time = "time" if rules.paired else "median time"
     return (
-        f"New time over old, with its {CONFIDENCE:.0%} interval, from n "
+        f"New {time} over old, with its {CONFIDENCE:.0%} interval, from n "
         f"{'processes' if rules.paired else 'repeats'} a side. Slower means by over "
         f"{100 * rules.threshold:g}%, and significant at {FALSE_ALARM_RATE:.0%} over all the cases."
     )
@@ -76,4 +77,8 @@ def _summary(comparison: Comparison) -> str:
     counts = Counter(finding.verdict for finding in comparison.findings)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     outcome = {0: "No regression", 1: "Regression", 3: "Undecided"}[comparison.exit_code()]
-    return f"{outcome}: {tally or 'no case ran'}."
+    blind = sum(finding.is_blind for finding in comparison.findings)
+    unforgiven = (
+        f" The old side could not run {blind}, which --allow-inconclusive does not forgive."
+    )
+    return f"{outcome}: {tally or 'no case ran'}.{unforgiven if blind else ''}"

@@ -10,6 +10,8 @@ from enum import StrEnum
 
 from scipy.special import stdtrit
 
+from mlbench.results.timing import time_ratio
+
 FALSE_ALARM_RATE = 0.01
 CONFIDENCE = 0.95
 MIN_SAMPLES = 3
@@ -40,7 +42,11 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Change:
-    """`ratio` is new over old. `interval` is its own 95% one, or None with too few samples."""
+    """`ratio` is new over old. `interval` is its own 95% one, or None with too few samples.
+
+    Saved runs give the ratio of the medians, which their tables show. Paired times give the
+    geometric mean of the pairs' ratios, in which the machine's drift cancels.
+    """
 
     ratio: float
     interval: tuple[float, float] | None
@@ -53,17 +59,21 @@ def judge_times(
     """`risk` is this test's share of the false alarms. `paired` times were taken side by side."""
     before, after = ([math.log(max(time, _CLOCK_TICK)) for time in side] for side in (old, new))
     shift = statistics.fmean(after) - statistics.fmean(before)
+    effect = shift if paired else math.log(time_ratio(new, old).value)
     if min(len(old), len(new)) < MIN_SAMPLES:
-        return Change(math.exp(shift), None, Verdict.INCONCLUSIVE)
+        return Change(math.exp(effect), None, Verdict.INCONCLUSIVE)
     error, freedom = (_paired_error if paired else _unpaired_error)(before, after)
     margin, limit = error * stdtrit(freedom, (1 + CONFIDENCE) / 2), math.log1p(threshold)
-    if abs(shift) > max(limit, error * stdtrit(freedom, 1 - risk)):
-        verdict = Verdict.SLOWER if shift > 0 else Verdict.FASTER
-    elif shift > -limit and shift + margin < limit:
+    # It is centred on the means, so a skewed sample could leave the medians' ratio outside.
+    low, high = min(shift - margin, effect), max(shift + margin, effect)
+    is_significant = abs(shift) > error * stdtrit(freedom, 1 - risk) and shift * effect > 0
+    if is_significant and abs(effect) > limit:
+        verdict = Verdict.SLOWER if effect > 0 else Verdict.FASTER
+    elif effect > -limit and high < limit:
         verdict = Verdict.UNCHANGED
     else:
         verdict = Verdict.INCONCLUSIVE
-    return Change(math.exp(shift), (math.exp(shift - margin), math.exp(shift + margin)), verdict)
+    return Change(math.exp(effect), (math.exp(low), math.exp(high)), verdict)
 
 
 def _variance(logs: list[float]) -> float:

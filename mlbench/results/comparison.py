@@ -1,19 +1,17 @@
 """Two runs, case by case. docs/regressions.md gives the rules."""
 
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mlbench.results import quality
 from mlbench.results.change import FALSE_ALARM_RATE, MIN_SAMPLES, Change, Verdict, judge_times
+from mlbench.results.differences import hardware_difference, problem_difference, thread_difference
 from mlbench.results.record import CaseResult, Result
+from mlbench.results.resuming import settings_by_row
 from mlbench.results.timing import Phase, longest_sample, times
 
 # A shorter phase is mostly the noise of the interpreter and the caches.
 _LEAST_SECONDS = 1e-3
-_SETTINGS = (
-    *("algorithm", "params", "task", "scale", "metric", "class_weight"),
-    *("folds", "warm_start", "grid"),
-)
 _TROUBLES = {"failed": "crashes", "timeout": "times out", "memory": "runs out of memory"}
 
 
@@ -29,11 +27,14 @@ class Rules:
 
 @dataclass
 class Finding:
+    """`is_blind` says that the old side should have run and could not, which nothing forgives."""
+
     case: CaseResult
     verdict: Verdict
     reasons: list[str] = field(default_factory=list)
     changes: dict[Phase, Change] = field(default_factory=dict)
     samples: int = 0
+    is_blind: bool = False
 
 
 @dataclass
@@ -45,7 +46,9 @@ class Comparison:
     def exit_code(self, allow_inconclusive: bool = False) -> int:
         if any(finding.verdict.is_regression for finding in self.findings):
             return 1
-        undecided = not self.findings or any(one.verdict.is_undecided for one in self.findings)
+        if not self.findings or any(finding.is_blind for finding in self.findings):
+            return 3
+        undecided = any(finding.verdict.is_undecided for finding in self.findings)
         return 3 if undecided and not allow_inconclusive else 0
 
 
@@ -55,7 +58,21 @@ def compare_results(old: Result, new: Result, rules: Rules) -> Comparison:
     pairs = [pair for pair in pairs if any(case and case.status != "skipped" for case in pair)]
     tests = sum(len(_phases(a, b)) for a, b in pairs if a and b and a.measured and b.measured)
     judge = _Judge(old, new, rules, FALSE_ALARM_RATE / max(1, tests) / rules.looks)
-    return Comparison([judge.case(*pair) for pair in pairs], rules)
+    comparison = Comparison([judge.case(*pair) for pair in pairs], rules)
+    if not rules.ignore_times and bool(old.environment.cpu_model) != bool(
+        new.environment.cpu_model
+    ):
+        note = (
+            "One run does not record its CPU's model, so only names and core counts were matched."
+        )
+        comparison.notes.append(note)
+    return comparison
+
+
+def _was_busy(result: Result, row: CaseResult) -> bool:
+    """A search's time includes its settings'."""
+    settings = settings_by_row(result.cases)[row.key] if row.grid else []
+    return any(sample.busy for case in (row, *settings) for sample in case.whole_repeats)
 
 
 def _phases(old: CaseResult, new: CaseResult) -> list[Phase]:
@@ -86,7 +103,7 @@ class _Judge:
             return Finding(new, Verdict.BROKEN, [f"it crashes: {new.reason}"])
         if old is None or old.status == "skipped":
             return Finding(new, Verdict.NOT_JUDGED, ["it is new"])
-        if difference := self._other_problem(old, new):
+        if difference := problem_difference(self.old, old, self.new, new):
             return Finding(new, Verdict.NOT_JUDGED, [difference])
         if old.measured and new.measured:
             return self._measured(old, new)
@@ -95,7 +112,7 @@ class _Judge:
     def _unmeasured(self, old: CaseResult, new: CaseResult) -> Finding:
         if old.status in _TROUBLES:
             reason = f"the old side {_TROUBLES[old.status]}: {old.reason}"
-            return Finding(new, Verdict.NOT_JUDGED, [reason])
+            return Finding(new, Verdict.NOT_JUDGED, [reason], is_blind=True)
         if not old.measured or new.status not in _TROUBLES:
             return Finding(new, Verdict.INCONCLUSIVE, ["a run stopped before it was measured"])
         if new.status == "timeout" and longest_sample(old) > self.new.config.timeout:
@@ -115,37 +132,33 @@ class _Judge:
             verdicts.append(Verdict.NOT_JUDGED)
             finding.reasons.append(f"its times are from {unlike}")
         else:
+            busy = self._busy_sides(old, new)
             for phase in _phases(old, new):
                 sides = times(old, phase), times(new, phase)
                 finding.samples = min(map(len, sides))
                 change = judge_times(*sides, self.rules.threshold, self.risk, self.rules.paired)
+                change = replace(change, verdict=Verdict.INCONCLUSIVE) if busy else change
                 finding.changes[phase] = change
                 verdicts.append(change.verdict)
+            if busy:
+                finding.reasons.append(
+                    f"the machine was busy during the {' and the '.join(busy)} run"
+                )
             if finding.samples < MIN_SAMPLES:
                 finding.reasons.append(f"its times need {MIN_SAMPLES} repeats on each side")
         finding.verdict = min(verdicts, key=list(Verdict).index)
         return finding
 
-    def _other_problem(self, old: CaseResult, new: CaseResult) -> str | None:
-        data = [
-            [one.sha256 for one in result.datasets if one.name == case.dataset]
-            for result, case in ((self.old, old), (self.new, new))
-        ]
-        if data[0] != data[1]:
-            return "it ran on different data"
-        if self.old.config.seed != self.new.config.seed:
-            return "it ran with a different seed"
-        changed = [name for name in _SETTINGS if getattr(old, name) != getattr(new, name)]
-        return f"it ran with different {' and '.join(changed)}" if changed else None
+    def _busy_sides(self, old: CaseResult, new: CaseResult) -> list[str]:
+        """Paired times feel a busy machine alike."""
+        sides = {} if self.rules.paired else {"old": (self.old, old), "new": (self.new, new)}
+        return [name for name, side in sides.items() if _was_busy(*side)]
 
     def _other_machine(self, old: CaseResult, new: CaseResult) -> str | None:
         a, b = self.old.environment, self.new.environment
-        if (a.cpu, a.cores) != (b.cpu, b.cores):
-            return f"different hardware: {a.cores} × {a.cpu}, then {b.cores} × {b.cpu}"
+        if difference := hardware_difference(a, b):
+            return f"different hardware: {difference}"
         is_spread = old.host not in (None, a.host) or new.host not in (None, b.host)
         if is_spread and old.host != new.host:
             return f"different hosts of a cluster: {old.host}, then {new.host}"
-        threads = old.threads or a.threads, new.threads or b.threads
-        if threads[0] != threads[1]:
-            return f"different thread counts: {threads[0]}, then {threads[1]}"
-        return None
+        return thread_difference(self.old, old, self.new, new)

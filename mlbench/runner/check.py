@@ -36,14 +36,18 @@ def check_against(config: Path, overrides: Overrides, ref: str, threshold: float
         # Only now, so that this process and the fork server do their slow imports together.
         from mlbench.experiment.plan import make_plan
         from mlbench.runner.duel import Duel
+        from mlbench.runner.new_cases import find_new_cases
 
         plan = make_plan(config, overrides)
         name = commit[:10] if commit.startswith(ref) else f"{ref} ({commit:.10})"
         duel = Duel(plan, root, scratch.resolve(), name)
-        repository.export(root, commit, duel.old.tree)
+        missing = repository.export(root, commit, duel.old.tree)
         if duel.lacks_worker():
             raise InputError(f"{name} has no worker that can be run. Choose a later commit.")
-        comparison = duel.fight(threshold, servers)
+        # A config that git does not track has no history to tell a new case by.
+        is_tracked = repository.is_tracked(root, config)
+        new_cases = find_new_cases(plan, duel.old.moved(config)) if is_tracked else set()
+        comparison = duel.fight(threshold, servers, missing, new_cases)
         if not duel.old.moved(config).exists():
             comparison.notes.append(f"{name} lacks {config}. Both sides ran the working tree's.")
         return comparison

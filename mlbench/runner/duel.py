@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from mlbench.errors import InputError
+from mlbench.experiment.case import Case
 from mlbench.experiment.plan import Plan
 from mlbench.results.change import Verdict
-from mlbench.results.comparison import Comparison
+from mlbench.results.comparison import Comparison, Finding
 from mlbench.results.looks import Key, sample_until_decided
+from mlbench.runner.code import find_sources, modules_named
 from mlbench.runner.environment import empty_result
 from mlbench.runner.launch import ForkServer
 from mlbench.runner.lending import lend
@@ -37,7 +39,14 @@ class Duel:
         home = self._homes.get("mlbench")
         return home is not None and not (self.old.tree / home / WORKER).is_file()
 
-    def fight(self, threshold: float, servers: dict[int, ForkServer]) -> Comparison:
+    def fight(
+        self,
+        threshold: float,
+        servers: dict[int, ForkServer],
+        missing: dict[Path, str],
+        new_cases: set[Key],
+    ) -> Comparison:
+        """`missing` is what the old side's copy lacks of its commit, and why."""
         plan, files = self._plan, NamedFiles(self._plan.import_paths)
         lent = lend(self.old.root, self.old.tree, set().union(*map(files.of, plan.cases)))
         # A server may have imported the very code under test, if this is NumPy's repository.
@@ -53,11 +62,22 @@ class Duel:
                 rounds.take(keys)
 
         comparison = sample_until_decided(old, new, threshold, take_round)
+        lacks = {
+            place: f"the old side lacks {place.relative_to(self.old.root)}: {why}"
+            for place, why in missing.items()
+        }
         for finding in comparison.findings:
-            objection = rounds.objections.get(finding.case.key)
-            if objection and finding.case.status != "failed":
-                finding.verdict, finding.reasons = Verdict.NOT_JUDGED, [objection]
-                finding.changes, finding.samples = {}, 0
+            case = finding.case
+            if case.status == "failed":
+                continue
+            causes = [lacks[place] for place in sorted(lacks.keys() & _places_used(case, files))]
+            objection = rounds.objections.get(case.key)
+            if case.key in new_cases and (objection or causes or finding.is_blind):
+                _set_aside(finding, ["it is new"], is_blind=False)
+            elif objection or causes:
+                _set_aside(finding, causes or [objection or ""], is_blind=True)
+        said = {reason for finding in comparison.findings for reason in finding.reasons}
+        comparison.notes += [f"Note that {one}." for one in lacks.values() if one not in said]
         comparison.notes += self._notes(lent)
         return comparison
 
@@ -68,3 +88,14 @@ class Duel:
             yield f"Git ignores these, so both sides had the working tree's: {', '.join(used)}."
         if self._left_out:
             yield f"Cases left out, as they run no code of this repository: {self._left_out}."
+
+
+def _places_used(case: Case, files: NamedFiles) -> set[Path]:
+    """Its sources and the files that it names, with the folders that hold them."""
+    used = [*files.of(case), *find_sources(modules_named(case)).own.values()]
+    return {place for file in map(Path.resolve, used) for place in (file, *file.parents)}
+
+
+def _set_aside(finding: Finding, reasons: list[str], is_blind: bool) -> None:
+    finding.verdict, finding.reasons, finding.is_blind = Verdict.NOT_JUDGED, reasons, is_blind
+    finding.changes, finding.samples = {}, 0

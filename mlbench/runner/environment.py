@@ -3,19 +3,19 @@
 import contextlib
 import os
 import platform
-import re
-import subprocess
 import sys
 import time
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 
-import psutil
-
+from mlbench.errors import InputError
+from mlbench.experiment.memory import usable_memory
 from mlbench.experiment.plan import Plan
 from mlbench.results.record import CaseResult, Commit, DatasetRecord, Environment, Overheads, Result
+from mlbench.runner import repository
 from mlbench.runner.launch import CODE_PATH
+from mlbench.runner.processor import find_processor
 
 PACKAGES = ("mlbench", "numpy", "scipy", "numba", "llvmlite", "scikit-learn")
 
@@ -45,36 +45,21 @@ def host_name() -> str:
 def describe_environment(plan: Plan) -> Environment:
     # An installed copy may sit inside someone else's repository, whose commit is not mlbench's.
     is_checkout = (CODE_PATH / "pyproject.toml").is_file()
+    processor = find_processor()
     return Environment(
         host=host_name(),
         platform=platform.platform(),
-        cpu=cpu_name(),
+        cpu=processor.name,
+        cpu_model=processor.model,
+        cpu_features=processor.features,
         cores=os.cpu_count() or 1,
-        memory_bytes=psutil.virtual_memory().total,
+        memory_bytes=usable_memory(),
         threads=plan.config.threads or 1,
         python=platform.python_version(),
         packages=_versions(plan),
         mlbench_commit=_commit(CODE_PATH) if is_checkout else None,
         project_commit=_commit(Path.cwd()),
     )
-
-
-def _output(*command: str | Path) -> str:
-    try:
-        return subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=10, check=True
-        ).stdout.strip()
-    except (OSError, subprocess.SubprocessError):
-        return ""
-
-
-def cpu_name() -> str:
-    if platform.system() == "Darwin":
-        return _output("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
-    with contextlib.suppress(OSError):
-        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
-            return " ".join(found[1].split())
-    return platform.machine()
 
 
 def _versions(plan: Plan) -> dict[str, str]:
@@ -91,7 +76,8 @@ def _versions(plan: Plan) -> dict[str, str]:
 
 
 def _commit(folder: Path) -> Commit | None:
-    git = "git", "--no-optional-locks", "-C", str(folder)
-    if not (head := _output(*git, "rev-parse", "HEAD")):
+    try:
+        root = repository.find_root(folder)
+        return Commit(hash=repository.resolve_commit(root, "HEAD"), dirty=repository.is_dirty(root))
+    except InputError:
         return None
-    return Commit(hash=head, dirty=bool(_output(*git, "status", "--porcelain", "-uno")))

@@ -1,5 +1,6 @@
 """`mlbench check` on a user's repository. Work counts stand in for times."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -41,14 +42,15 @@ def shop(tmp_path, monkeypatch):
     (package / "model.py").write_text(MODEL)
     (package / "helper.py").write_text(HELPER.format(100))
     write_config(tmp_path, ["shop.model:Model", "sklearn.naive_bayes:GaussianNB"])
-    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
     git(tmp_path, "init", "--initial-branch", "main")
     commit(tmp_path)
     return tmp_path
 
 
 def check(folder, ref="HEAD"):
-    return mlbench(folder, "check", "config.yaml", "--against", ref, "--threshold", "10000%")
+    options = "--threshold", "10000%", "--allow-inconclusive"
+    return mlbench(folder, "check", "config.yaml", "--against", ref, *options)
 
 
 def test_an_uncommitted_edit_to_a_shared_kernel_is_caught_and_the_checkout_untouched(shop):
@@ -104,7 +106,8 @@ def test_a_library_behind_an_adapter_is_the_repositorys_and_not_the_installed_co
 ):
     installed = tmp_path_factory.mktemp("env") / "site-packages"
     shutil.copytree(shop / "src", installed)
-    monkeypatch.setenv("PYTHONPATH", str(installed))
+    path = os.environ["PYTHONPATH"].replace(str(shop / "src"), str(installed))
+    monkeypatch.setenv("PYTHONPATH", path)
     (shop / "adapter.py").write_text("from shop.model import Model")
     write_config(shop, ["adapter:Model"])
     commit(shop)
@@ -135,6 +138,45 @@ def test_a_bad_ref_or_no_repository_is_bad_input(shop):
     shutil.rmtree(shop / ".git")
     done = check(shop)
     assert (done.returncode, "inside a git repository" in done.stderr) == (2, True)
+
+
+def test_a_submodule_that_lacks_the_old_commit_is_named_and_not_forgiven(shop, tmp_path_factory):
+    origin, inner = tmp_path_factory.mktemp("origin"), shop / "src/shop/vendored"
+    git(origin, "init")
+    (origin / "helper.py").write_text(HELPER.format(100))
+    commit(origin)
+    git(shop, "clone", origin, inner)
+    (shop / "src/shop/helper.py").write_text("from shop.vendored.helper import steps")
+    commit(shop)
+    (origin / "helper.py").write_text(HELPER.format(200))
+    commit(origin)
+    shutil.rmtree(inner)
+    git(shop, "clone", "--depth", "1", origin.as_uri(), inner)
+    done = check(shop)
+    said = " ".join(done.stdout.split())
+    assert done.returncode == 3, done.stderr
+    assert "lacks src/shop/vendored: the submodule has not fetched that commit" in said
+    assert "--allow-inconclusive does not forgive" in said
+    git(inner, "fetch", "--unshallow")
+    assert grown(check(shop))
+
+
+def test_a_case_that_the_commits_config_lacks_is_new_and_one_that_it_has_must_run(shop):
+    (shop / "src/shop/model.py").write_text(f"{MODEL}\nclass Added(Model): pass\n")
+    write_config(shop, ["shop.model:Model", "shop.model:Added"])
+    done = check(shop)
+    assert (done.returncode, "it is new" in done.stdout) == (0, True)
+    git(shop, "commit", "--no-gpg-sign", "-m", "The config alone", "config.yaml")
+    done = check(shop)
+    assert (done.returncode, "the old side crashes" in done.stdout) == (3, True)
+
+
+def test_the_recipe_for_ci_needs_nothing_that_a_fork_lacks():
+    page = (Path(__file__).parents[2] / "docs/regressions.md").read_text()
+    recipe = page.partition("```yaml")[2].partition("```")[0]
+    assert "mlbench check" in recipe
+    assert "vars." not in recipe
+    assert "secrets." not in recipe
 
 
 def test_make_check_finds_its_base_or_says_why_not(tmp_path):

@@ -166,3 +166,59 @@ def test_unlike_runs_are_not_judged(part, name, value, said):
     comparison = compare_results(old, new, Rules())
     assert said in comparison.findings[0].reasons[0]
     assert (comparison.exit_code(), comparison.exit_code(allow_inconclusive=True)) == (3, 0)
+
+
+@pytest.mark.parametrize("status", ["failed", "timeout", "memory"])
+def test_an_old_side_that_could_not_run_is_not_forgiven_and_a_new_case_is(status):
+    new = result(case("a", fit=STEADY), case("b", fit=STEADY))
+    for old, code in (([case("b", status=status)], 3), ([], 0)):
+        comparison = compare_results(result(case("a", fit=STEADY), *old), new, Rules())
+        assert comparison.exit_code(allow_inconclusive=True) == code
+
+
+@pytest.mark.parametrize(
+    ("model", "features", "said"),
+    [
+        ("family 26", ["avx2"], "different hardware: family 25, then family 26"),
+        ("family 25", ["avx2", "avx512f"], "only one CPU has avx512f"),
+        ("family 25", ["avx2"], None),
+        (None, None, None),
+    ],
+)
+def test_hardware_is_told_by_model_and_features_where_both_runs_have_them(model, features, said):
+    old, new = result(case(fit=STEADY)), result(case(fit=STEADY))
+    old.environment.cpu_model, old.environment.cpu_features = "family 25", ["avx2"]
+    new.environment.cpu_model, new.environment.cpu_features = model, features
+    comparison = compare_results(old, new, Rules())
+    assert comparison.exit_code() == (3 if said else 0)
+    assert not said or said in comparison.findings[0].reasons[0]
+    assert bool(comparison.notes) == (model is None)
+
+
+def test_the_ratio_of_saved_runs_is_that_of_the_medians_in_their_tables():
+    rng = np.random.default_rng(6)
+    for _ in range(500):
+        old, new = clock(rng, 5, noise=0.1), clock(rng, 5, rng.uniform(0.7, 1.4), 0.1)
+        change = judge_times(old, new, 0.1, FALSE_ALARM_RATE)
+        assert change.ratio == pytest.approx(np.median(new) / np.median(old))
+        assert change.interval[0] <= change.ratio <= change.interval[1]
+        assert change.verdict != Verdict.SLOWER or change.ratio > 1.1
+        assert change.verdict != Verdict.UNCHANGED or 1 / 1.1 < change.ratio < 1.1
+
+
+@pytest.mark.parametrize("side", ["old", "new"])
+@pytest.mark.parametrize(
+    ("factor", "if_paired"), [(2, "slower"), (0.5, "faster"), (1, "unchanged")]
+)
+def test_busy_samples_decide_nothing_unless_they_are_paired(side, factor, if_paired):
+    cases = {"old": case(fit=STEADY), "new": case(fit=[factor * one for one in STEADY])}
+    cases[side].samples[1].busy = True
+    (finding,) = compare_results(*map(result, cases.values()), Rules()).findings
+    assert finding.verdict == Verdict.INCONCLUSIVE
+    assert finding.reasons == [f"the machine was busy during the {side} run"]
+    assert verdict(*cases.values(), paired=True) == if_paired
+
+
+def test_a_busy_machine_does_not_excuse_a_worse_answer():
+    worse = case(fit=STEADY, sample={"error": 0.5, "busy": True})
+    assert verdict(case(fit=STEADY), worse) == Verdict.WORSE

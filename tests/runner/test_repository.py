@@ -1,5 +1,8 @@
 """The old side's copy of a repository."""
 
+import hashlib
+import os
+
 import pytest
 
 from mlbench.runner import repository
@@ -48,3 +51,57 @@ def test_data_and_generated_modules_are_lent_but_no_program_and_no_new_code(root
     assert [str(one) for one in modules] == ["package/_version.py"]
     assert [(tree / name).read_text() for name in (*lent, "table.txt")] == ["new"] * 3 + ["old"]
     assert not any((tree / name).exists() for name in withheld)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def add_filter(root, name):
+    """One that writes to .git whenever it runs, as LFS's does."""
+    for step, change in (("clean", "a-z A-Z"), ("smudge", "A-Z a-z")):
+        git(root, "config", f"filter.{name}.{step}", f"touch .git/ran; tr {change}")
+    git(root, "config", f"filter.{name}.required", "true")
+
+
+def test_no_filter_runs_and_an_unchanged_file_comes_from_the_working_tree(root, tmp_path):
+    add_filter(root, "upper")
+    write(root, {".gitattributes": "*.bin filter=upper", "same.bin": "same", "edited.bin": "old"})
+    os.utime(root / "same.bin", (1, 1))  # git does not trust a time as recent as its index
+    old = commit(root)
+    (root / ".git/ran").unlink()
+    write(root, {"edited.bin": "new"})
+    before = files_in(root)
+    missing = repository.export(root, old, tree := tmp_path / "copy")
+    lend(root, tree, [])
+    assert repository.is_dirty(root)
+    assert files_in(root) == before
+    assert (tree / "same.bin").read_text() == "same"
+    assert list(missing) == [root / "edited.bin"]
+    assert "'upper'" in missing[root / "edited.bin"]
+
+
+def test_an_lfs_file_comes_from_the_store_or_the_working_tree_if_its_hash_is_right(root, tmp_path):
+    digests = {name: hashlib.sha256(name.encode()).hexdigest() for name in ("a", "b", "c", "d")}
+    pointers = {name: f"version v1\noid sha256:{one}\nsize 1\n" for name, one in digests.items()}
+    write(root, pointers | {".gitattributes": "? filter=lfs"})
+    old, stored = commit(root), digests["a"]
+    add_filter(root, "lfs")
+    write(root, {f".git/lfs/objects/{stored[:2]}/{stored[2:4]}/{stored}": "a"})
+    write(root, {"a": "edited", "b": "b", "c": "edited"})
+    before = files_in(root)
+    missing = repository.export(root, old, tree := tmp_path / "copy")
+    assert files_in(root) == before
+    assert [(tree / name).read_text() for name in "abd"] == ["a", "b", pointers["d"]]
+    assert list(missing) == [root / "c"]
+    assert "git lfs fetch" in missing[root / "c"]
+
+
+def test_an_edit_in_a_submodule_makes_the_tree_dirty(root):
+    write(inner := root / "vendored", {"helper.py": "old"})
+    git(inner, "init")
+    commit(inner)
+    commit(root)
+    assert not repository.is_dirty(root)
+    write(inner, {"helper.py": "edited"})
+    assert repository.is_dirty(root)

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from mlbench.errors import InputError
+from mlbench.experiment.memory import WORKER_SHARE
 from mlbench.experiment.plan import Plan
+from mlbench.results.differences import CPU_SEPARATOR
 from mlbench.results.record import Environment
-from mlbench.results.resuming import CPU_SEPARATOR
 from mlbench.runner.cluster.facts import Facts, gather_facts, objection
 from mlbench.runner.code import find_sources, modules_named
 from mlbench.runner.limits import Limits
@@ -34,7 +35,6 @@ _CONNECT_SECONDS = 5
 _WAIT_FOR_WORKERS_SECONDS = 30
 _POLL_SECONDS = 0.25
 _CHUNK_BYTES = 8_000_000  # Dask warns of larger tasks
-_SHARE_OF_MEMORY = 0.8
 
 
 class WorkerLost(Exception):
@@ -100,7 +100,11 @@ class Cluster:
         """The times are the hosts', and so must the hardware beside them be."""
         used = [self._used[name] for name in sorted(self._used)]
         environment.host = ", ".join(one.host for one in used)
-        environment.cpu = CPU_SEPARATOR.join(sorted({one.cpu for one in used}))
+        environment.cpu = CPU_SEPARATOR.join(sorted({one.cpu.name for one in used}))
+        models = sorted({one.cpu.model for one in used if one.cpu.model})
+        environment.cpu_model = CPU_SEPARATOR.join(models) or None
+        shared = set.intersection(*(set(one.cpu.features or ()) for one in used))
+        environment.cpu_features = sorted(shared) or None
         environment.platform = ", ".join(sorted({one.platform for one in used}))
         environment.cores = min(one.cores for one in used)
         environment.memory_bytes = min(one.memory_bytes for one in used)
@@ -161,7 +165,7 @@ class Cluster:
 
     def _open_session(self, host: Host) -> None:
         config, key = self._plan.config, f"mlbench-session-{uuid.uuid4().hex}"
-        room = int(_SHARE_OF_MEMORY * host.facts.memory_bytes)
+        room = int(WORKER_SHARE * host.facts.memory_bytes)
         limits = Limits(config.timeout, min(config.memory_limit or room, room))
         arguments = key, config.threads or 1, limits
         # Wrapped, or Dask would take the key among the arguments for a task to wait on.

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from importlib import metadata
 
 import joblib
-import psutil
 
+from mlbench.experiment.memory import usable_memory
 from mlbench.peers.registry import find_library
 from mlbench.runner.code import find_sources, mlbench_hash
-from mlbench.runner.environment import PACKAGES, cpu_name, host_name
+from mlbench.runner.environment import PACKAGES, host_name
+from mlbench.runner.processor import Processor, find_processor
 
 
 @dataclass(frozen=True)
 class Facts:
     host: str
     platform: str
-    cpu: str
+    cpu: Processor
     cores: int
     usable_cores: int
     memory_bytes: int
@@ -35,10 +36,10 @@ def gather_facts(libraries: list[str], modules: list[str]) -> Facts:
     return Facts(
         host=host_name(),
         platform=platform.platform(),
-        cpu=cpu_name(),
+        cpu=find_processor(),
         cores=os.cpu_count() or 1,
         usable_cores=joblib.cpu_count(),
-        memory_bytes=psutil.virtual_memory().total,
+        memory_bytes=usable_memory(),
         software=software | find_sources(modules).installed,
     )
 
