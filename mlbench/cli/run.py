@@ -4,6 +4,7 @@ import math
 import signal
 import sys
 import time
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,7 @@ from typer import Argument, Option
 from mlbench.cli.load import Format, Ignore, Keep, Missing
 from mlbench.cli.output import print_table
 from mlbench.cli.plot import Plot, check_plot_name, draw_regions
+from mlbench.cli.systems import require_unix
 from mlbench.errors import InputError
 from mlbench.report.text import printable
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from mlbench.experiment.plan import Plan
     from mlbench.experiment.settings import Overrides
     from mlbench.report.progress import Progress
+    from mlbench.runner.unselected import PlanAll
 
 Details = Annotated[
     bool, Option("--details", help="Also show peak memory, objectives and work counts.")
@@ -121,6 +124,7 @@ def run(
     mlbench run mnist --only 'kmeans.*' --libraries mlbench,sklearn,onedal
     mlbench run digits --data train.arff --test test.arff
     """
+    require_unix("run")
     started = time.monotonic()
     for flag, seconds in (("--timeout", timeout), ("--budget", budget)):
         if seconds is not None and not 0 < seconds < math.inf:
@@ -172,7 +176,22 @@ def run(
 
         print(render_plan(plan))
     else:
-        raise typer.Exit(_carry_out(plan, progress, out, details, plot, resume, scheduler))
+        is_part = overrides.only or overrides.libraries is not None
+        plan_all = _planner(path, overrides, task or Task.classify, is_data) if is_part else None
+        raise typer.Exit(
+            _carry_out(plan, progress, out, details, plot, resume, scheduler, plan_all)
+        )
+
+
+def _planner(path: Path, overrides: "Overrides", task: str, is_data: bool) -> "PlanAll":
+    def plan_all(libraries: tuple[str, ...]) -> "Plan":
+        from mlbench.experiment.one_file import propose
+        from mlbench.experiment.plan import make_plan
+
+        wider = replace(overrides, only=(), libraries=libraries)
+        return propose(path, wider, task).plan if is_data else make_plan(path, wider)
+
+    return plan_all
 
 
 def _plan_for_data(
@@ -213,11 +232,12 @@ def _carry_out(
     plot: Path | None,
     resume: bool,
     scheduler: str | None,
+    plan_all: "PlanAll | None",
 ) -> int:
     from mlbench.results.agreement import check_agreement
     from mlbench.runner.run import Run
 
-    running, interrupted = Run(plan, out, progress, resume=resume, scheduler=scheduler), False
+    running, interrupted = Run(plan, out, progress, resume, scheduler, plan_all), False
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, _interrupt_once)
     try:

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from mlbench.results.change import Verdict
 from mlbench.results.comparison import Comparison, Finding, Rules, compare_results
 from mlbench.results.record import Result
-
-Key = tuple[str, str, str]
+from mlbench.results.resuming import Key
 
 # The samples a side at each look. The first can clear a case, but not condemn it.
 LOOKS = (4, 6, 9, 14, 20, 30, 45, 70)

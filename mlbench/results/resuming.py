@@ -5,55 +5,56 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from mlbench.experiment.config import Config
+from mlbench.results.differences import hardware_difference, problem_difference, thread_difference
 from mlbench.results.record import CaseResult, Measurement, Result, Sample
 from mlbench.results.timing import longest_sample
 
-# Between the CPUs of a cluster whose hosts differ.
-CPU_SEPARATOR = " / "
+Key = tuple[str, str, str]
+
 SLOW_SECONDS = 60
+_OTHER_LIMIT = "the time or memory limit has changed"
 
 
-def carry_over(earlier: Result, result: Result, hosts: Collection[str]) -> None:
-    """`hosts` can take samples now. An experiment that began elsewhere cannot be finished."""
-    if not _is_same_hardware(earlier, result):
-        return
-    known = {case.key: case for case in earlier.cases}
-    tried_by_row = settings_by_row(earlier.cases)
-    for experiment in dict.fromkeys(case.experiment for case in result.cases):
-        places = [at for at, case in enumerate(result.cases) if case.experiment == experiment]
-        cases = [result.cases[at].model_copy(deep=True) for at in places]
-        by_row = settings_by_row(cases)
-        for row in (case for case in cases if case.setting is None):
-            old, tried, settings = known.get(row.key), tried_by_row[row.key], by_row[row.key]
-            if (
-                old
-                and _is_same_case(old, row)
-                and _search_stands(tried, settings)
-                and _limits_allow(old, tried, earlier.config, result.config)
-            ):
-                _restore_row(row, old, earlier.config, result.config)
-                for setting, old_setting in zip(settings, tried):
-                    _restore_setting(setting, old_setting, row)
-        is_finished = all(case.status != "partial" for case in cases)
-        if is_finished or all(case.host in hosts for case in cases if case.host):
-            for at, case in zip(places, cases):
-                result.cases[at] = case
-    kept = {case.library for case in result.cases if case.host}
+def carry_over(
+    earlier: Result, result: Result, hosts: Collection[str], unselected: Collection[Key] = ()
+) -> dict[Key, str]:
+    """Returns why each earlier row lost results, apart from those that are simply taken again.
+
+    `hosts` can take samples now. The `unselected` cases will not run, so each is kept as it was,
+    or else removed from `result`.
+    """
+    known, tried = {case.key: case for case in earlier.rows}, settings_by_row(earlier.cases)
+    experiments = defaultdict(list)
+    for case in result.cases:
+        experiments[case.experiment].append(case.model_copy(deep=True))
+    reasons: dict[Key, str] = {}
+    restored: dict[Key, CaseResult] = {}
+    for cases in experiments.values():
+        settings, kept = settings_by_row(cases), []
+        for row in (case for case in cases if case.key in known):
+            old, own = [known[row.key], *tried[row.key]], [row, *settings[row.key]]
+            if reason := _staleness(earlier, old, result, own):
+                reasons[row.key] = reason
+            elif row.key not in unselected:
+                _restore(own, old, earlier.config, result.config)
+                kept += own
+            elif _met_another_limit(old[0], earlier.config, result.config):
+                reasons[row.key] = _OTHER_LIMIT
+            else:
+                kept += map(_as_it_was, old, own)
+        is_finished = all(case.status != "partial" for case in cases if case.key not in unselected)
+        if is_finished or all(case.host in hosts for case in kept if case.host):
+            restored |= {case.key: case for case in kept}
+        else:
+            elsewhere = "its experiment is unfinished, and began on another host"
+            reasons |= {case.key: elsewhere for case in kept}
+    staying = (case for case in result.cases if case.key in restored or case.key not in unselected)
+    result.cases[:] = [restored.get(case.key, case) for case in staying]
+    used = {case.library for case in result.cases if case.host}
     libraries = earlier.environment.libraries
-    result.environment.libraries |= {name: libraries[name] for name in kept & libraries.keys()}
-
-
-def would_lose(earlier: Result, result: Result) -> bool:
-    """Whether `earlier` has results that `result` has not, apart from those it takes again."""
-    current = {case.key: case for case in result.rows} if _is_same_hardware(earlier, result) else {}
-    for old in earlier.rows:
-        new = current.get(old.key)
-        if new and _is_same_case(old, new):
-            if len(_lasting_samples(old)) > len(new.samples):
-                return True
-        elif old.samples or old.status in ("timeout", "memory"):
-            return True
-    return False
+    result.environment.libraries |= {name: libraries[name] for name in used & libraries.keys()}
+    losses = {key: _loss(old, restored.get(key), reasons.get(key)) for key, old in known.items()}
+    return {key: why for key, why in losses.items() if why}
 
 
 def is_unfinished(result: Result) -> bool:
@@ -73,7 +74,7 @@ def wanted_samples(case: CaseResult, repeats: int) -> int:
     return (1 if first > SLOW_SECONDS and case.setting is None else repeats) * case.samples_a_repeat
 
 
-def settings_by_row(cases: list[CaseResult]) -> dict[tuple[str, str, str], list[CaseResult]]:
+def settings_by_row(cases: list[CaseResult]) -> dict[Key, list[CaseResult]]:
     """The settings of each search, by its row's key. Any other row has none."""
     settings = defaultdict(list)
     for case in cases:
@@ -82,10 +83,42 @@ def settings_by_row(cases: list[CaseResult]) -> dict[tuple[str, str, str], list[
     return settings
 
 
-def _is_same_hardware(earlier: Result, result: Result) -> bool:
-    old, new = earlier.environment, result.environment
-    is_known = set(old.cpu.split(CPU_SEPARATOR)) <= set(new.cpu.split(CPU_SEPARATOR))
-    return is_known and old.cores == new.cores
+def _loss(old: CaseResult, new: CaseResult | None, reason: str | None) -> str | None:
+    if new is None:
+        has_results = old.samples or old.status in ("timeout", "memory")
+        return (reason or "it is no longer in the plan") if has_results else None
+    is_cut = len(_lasting_samples(old)) > len(new.samples)
+    return "fewer repeats are asked for" if is_cut else None
+
+
+def _staleness(
+    earlier: Result, old: list[CaseResult], result: Result, new: list[CaseResult]
+) -> str | None:
+    """Why an earlier row no longer holds. Each list is the row, and then its search's settings."""
+    if hardware := hardware_difference(earlier.environment, result.environment, may_grow=True):
+        return f"it ran on different hardware: {hardware}"
+    if not _is_same_case(old[0], new[0]):
+        return _identity_difference(earlier, old[0], result, new[0])
+    if not _search_stands(old[1:], new[1:]):
+        return "its search has other settings, or left some untried"
+    if not _limits_allow(old[0], old[1:], earlier.config, result.config):
+        return _OTHER_LIMIT
+    return None
+
+
+def _identity_difference(earlier: Result, old: CaseResult, result: Result, new: CaseResult) -> str:
+    if new.identity is None:
+        return "its library is not installed"
+    if problem := problem_difference(earlier, old, result, new):
+        return problem
+    if threads := thread_difference(earlier, old, result, new):
+        return f"it ran with {threads}"
+    had, has = (
+        {"Python": one.environment.python, **one.environment.packages} for one in (earlier, result)
+    )
+    if changed := [name for name in had if has.get(name, had[name]) != had[name]]:
+        return f"it ran with another version of {' and '.join(changed)}"
+    return "its code, its library or a file that it names has changed"
 
 
 def _is_same_case(old: CaseResult, new: CaseResult) -> bool:
@@ -111,18 +144,32 @@ def _limits_allow(row: CaseResult, settings: list[CaseResult], then: Config, now
     return all(sample.resident_bytes <= limit for case in cases for sample in case.samples)
 
 
+def _met_another_limit(row: CaseResult, then: Config, now: Config) -> bool:
+    if row.status == "timeout":
+        return now.timeout != then.timeout
+    return row.status == "memory" and now.memory_limit != then.memory_limit
+
+
 def _lasting_samples(case: CaseResult) -> list[Sample]:
     """The states that warm folds start from end with their run."""
     return case.whole_repeats if case.warm_start else case.samples
+
+
+def _as_it_was(old: CaseResult, planned: CaseResult) -> CaseResult:
+    return old.model_copy(update={"dataset": planned.dataset, "group": planned.group})
+
+
+def _restore(cases: list[CaseResult], old: list[CaseResult], then: Config, now: Config) -> None:
+    _restore_row(cases[0], old[0], then, now)
+    for setting, old_setting in zip(cases[1:], old[1:]):
+        _restore_setting(setting, old_setting, cases[0])
 
 
 def _restore_row(row: CaseResult, old: CaseResult, then: Config, now: Config) -> None:
     _copy_samples(row, old, min(len(_lasting_samples(old)), wanted_samples(old, now.repeats)))
     if len(row.samples) == wanted_samples(row, now.repeats):
         row.status, row.trace, row.regions = "ok", old.trace, old.regions
-    elif (old.status == "timeout" and now.timeout == then.timeout) or (
-        old.status == "memory" and now.memory_limit == then.memory_limit
-    ):
+    elif old.status in ("timeout", "memory") and not _met_another_limit(old, then, now):
         row.status, row.reason, row.host = old.status, old.reason, old.host
 
 

@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import psutil
+import yaml
 
 from mlbench.results import storage
 from tests.cli.running import PROGRAM, mlbench, sign, start, write_config
@@ -118,3 +119,32 @@ def test_out_replaces_a_finished_result_keeps_an_unfinished_one_and_refuses_the_
         assert mlbench(tmp_path, *RUN).returncode == 0
         assert copy.exists() == (status == "partial")
     assert storage.load(copy) == earlier
+
+
+def test_resuming_a_part_keeps_the_rest_that_holds_and_says_why_not_the_other(tmp_path):
+    def configure(column):
+        other = {"name": "Other", "data": FOLDED, "algorithms": [sign("far")]}
+        rows = [sign("a", column=column), sign("b"), sign("c", column=column)]
+        write_config(tmp_path, rows + [sign("never")] * column, {"name": "Main"})
+        config = yaml.safe_load((tmp_path / "config.yaml").read_text())
+        config["experiments"].append(other)
+        (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+
+    configure(0)
+    mlbench(tmp_path, "run", "config.yaml")
+    (path,) = tmp_path.glob("results/*.json")
+    before = storage.load(path)
+    configure(1)
+    done = mlbench(tmp_path, "run", "config.yaml", "--resume", "--only", "a")
+    assert done.returncode == 0, done.stderr
+    assert "a in Main; c in Main: it ran with different params" in done.stderr
+    after = storage.load(path)
+    assert [one.label for one in after.cases] == ["a", "b", "far"]
+    assert (after.cases[0].params, after.cases[0].status) == ({"column": 1}, "ok")
+    assert after.cases[1:] == [before.cases[1], before.cases[3]]
+    assert after.datasets == before.datasets
+    done = mlbench(tmp_path, "run", "config.yaml", "--resume", "--only", "far")
+    assert "Dropped" not in done.stderr
+    assert [one.fit_seconds for one in storage.load(path).cases] == [
+        one.fit_seconds for one in after.cases
+    ]

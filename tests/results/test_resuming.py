@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from mlbench.results.record import Measurement, Sample
-from mlbench.results.resuming import carry_over, would_lose
+from mlbench.results.resuming import carry_over
 from mlbench.runner.protocol import Reply
 from mlbench.runner.schedule import Schedule
 from tests.results.made_up import case, result
@@ -40,6 +40,10 @@ def resumed(earlier, hosts=("h",), **changes):
     return run
 
 
+def losses(earlier, hosts=("h",), **changes):
+    return {key[1]: why for key, why in carry_over(earlier, fresh(**changes), hosts).items()}
+
+
 def test_from_any_sample_it_ends_as_an_unbroken_run_does():
     total = take(unbroken := fresh())
     for taken in range(total + 1):
@@ -55,7 +59,9 @@ def test_from_any_sample_it_ends_as_an_unbroken_run_does():
 def test_the_repeats_may_change(repeats):
     had, wanted = take(earlier := fresh()), take(unbroken := fresh(repeats=repeats))
     run = resumed(earlier, repeats=repeats)
-    assert would_lose(earlier, run) == (repeats == 1)
+    assert set(losses(earlier, repeats=repeats).values()) == (
+        {"fewer repeats are asked for"} if repeats == 1 else set()
+    )
     assert take(run) == max(0, wanted - had)
     assert run.cases == unbroken.cases
 
@@ -95,7 +101,7 @@ def test_a_search_is_done_again_unless_all_of_its_settings_stand(change):
     earlier.cases[-1] = earlier.cases[-1].model_copy(update=change)
     run = resumed(earlier)
     assert [bool(one.samples) for one in run.cases] == [True, True, False, False, False]
-    assert would_lose(earlier, run)
+    assert list(losses(earlier)) == ["search"]
     take(run)
     assert run.cases == unbroken.cases
 
@@ -112,5 +118,47 @@ def test_part_of_a_repeat_and_a_timeout_are_worth_keeping():
     timed_out = fresh()
     timed_out.cases[0].status = "timeout"
     for earlier in (begun, timed_out):
-        assert not would_lose(earlier, resumed(earlier))
-        assert would_lose(earlier, resumed(earlier, identity="other"))
+        assert not losses(earlier)
+        assert losses(earlier, identity="other")
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "value", "said"),
+    [
+        (lambda run: run.environment, "cores", 64, "different hardware: 64 × CPU, then 2 × CPU"),
+        (lambda run: run.environment, "python", "2", "another version of Python"),
+        (lambda run: run.environment, "threads", 8, "different thread counts"),
+        (lambda run: run.datasets[0], "sha256", "1", "different data"),
+        (lambda run: run.cases[0], "params", {"C": 2}, "different params"),
+        (lambda run: run.cases[0], "notes", [], "its code, its library or a file"),
+    ],
+)
+def test_a_dropped_case_is_given_its_reason(part, name, value, said):
+    take(earlier := fresh())
+    setattr(part(earlier), name, value)
+    assert said in losses(earlier, identity="other")["cold"]
+
+
+def test_a_limit_a_host_and_a_shorter_plan_are_reasons_too():
+    take(earlier := fresh(), 5)
+    earlier.cases.append(case("gone"))
+    assert losses(earlier) == {"gone": "it is no longer in the plan"}
+    assert "limit has changed" in losses(earlier, timeout=0.5)["cold"]
+    assert "another host" in losses(earlier, hosts=["other"])["cold"]
+
+
+def test_samples_from_another_generation_of_the_same_cpu_name_are_dropped():
+    take(earlier := fresh())
+    run = fresh()
+    earlier.environment.cpu_model, run.environment.cpu_model = "family 25", "family 26"
+    assert len(carry_over(earlier, run, ["h"])) == 3
+
+
+def test_an_unselected_case_is_kept_as_it_was_or_not_at_all():
+    take(earlier := fresh(), 5)
+    earlier.cases[1].identity = "stale"
+    run = fresh(repeats=1)
+    cold, warm = (one.key for one in run.cases[:2])
+    assert list(carry_over(earlier, run, ["h"], {cold, warm})) == [warm]
+    assert [one.label for one in run.rows] == ["cold", "search"]
+    assert run.cases[0] == earlier.cases[0]
