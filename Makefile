@@ -8,7 +8,16 @@ AGAINST ?=
 # Exercises every kernel, so it also runs bounds-checked and without this CPU's vector instructions.
 KERNEL_TESTS := tests/kernels tests/algorithms tests/data
 
-.PHONY: bench check baseline test lint test-bounds test-portable clean
+LOWEST := .venv/lowest
+# Together these use every dependency, and compile few kernels.
+LOWEST_TESTS := tests/experiment/test_document.py tests/data/test_parquet.py tests/data/test_named.py \
+	tests/kernels/test_elementary.py tests/kernels/test_parallel.py tests/peers/test_onedal.py \
+	tests/peers/test_same_problem.py::test_kmeans_from_shared_centres_ends_where_ours_does \
+	tests/cli/test_load.py::test_readers_are_compared_and_drawn \
+	tests/report/test_page.py::test_the_page_has_every_part_and_asks_for_no_other_file \
+	tests/runner/cluster/test_cluster.py::test_two_hosts_give_a_local_runs_errors
+
+.PHONY: bench check baseline test lint test-bounds test-portable test-lowest clean
 
 bench: $(READY)
 	$(BIN)/mlbench run $(CONFIG) $(ARGS)
@@ -33,6 +42,10 @@ test-bounds: $(READY)
 test-portable: $(READY)
 	NUMBA_CPU_NAME=generic $(BIN)/pytest -q -n auto --dist worksteal $(KERNEL_TESTS)
 
+# Only what the tests import is compiled to bytecode, and only once.
+test-lowest: $(LOWEST)/.ready
+	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -q $(LOWEST_TESTS)
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -42,6 +55,13 @@ lint: $(READY)
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev,peers,dask]"
+	touch $@
+
+$(LOWEST)/.ready: pyproject.toml .ci/lowest-versions
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python .ci/lowest-versions >$(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
+		--editable ".[peers,dask]" pytest hypothesis pandas
 	touch $@
 
 clean:
