@@ -15,7 +15,7 @@ experiments:
       - {name: svm.smo, params: {cache: full}}
       - {name: svm.smo, params: {cache: none}}
       # alpha is 1 / (2 × 1,347 rows × C)
-      - {name: svm.sgd, params: {alpha: 4.640e-5, budget: 1000, max_iter: 5}}
+      - {name: svm.sgd, params: {alpha: 4.640e-5, budget: 1000, max_iter: 5}, against: svm.smo full}
       - {name: svm.rks, params: {gamma: 0.0078125, n_components: 1000}}
   - name: Trees
     scale: minmax

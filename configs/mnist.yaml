@@ -16,7 +16,7 @@ experiments:
       - {name: svm.smo, params: {cache: full}}
       - {name: svm.smo, params: {cache: none}}
       # alpha is 1 / (2 × 60,000 rows × C)
-      - {name: svm.sgd, params: {alpha: 1.0416667e-6, budget: 1000, max_iter: 5}}
+      - {name: svm.sgd, params: {alpha: 1.0416667e-6, budget: 1000, max_iter: 5}, against: svm.smo full}
       # The original's random features stood for half the gamma that it was given: 1/128.
       - {name: svm.rks, params: {gamma: 0.0078125, n_components: 1000}}
   - name: Trees

@@ -239,4 +239,5 @@ def _carry_out(
     cases = running.result.cases
     crashed = any(case.status == "failed" for case in cases)
     disagreed = any(agreement.difference for agreement in check_agreement(cases))
-    return 130 if interrupted else int(crashed or disagreed)
+    is_empty = not any(case.measured for case in running.result.rows)
+    return 130 if interrupted else int(crashed or disagreed or is_empty)

@@ -7,6 +7,8 @@ from pydantic import BaseModel
 OWN_LIBRARIES = ("mlbench", "import")
 # A case's metric is always one to minimise, so a config's `auc` becomes 1 - AUC.
 AUC_LOSS = "auc_loss"
+# These parameters change how an answer is reached, and never the answer.
+MEANS_ONLY = {"cache", "cache_size", "n_jobs"}
 MAJORITY = "sklearn.dummy:DummyClassifier"
 
 
@@ -14,6 +16,7 @@ class Case(BaseModel):
     """`experiment`, `label` and `library` identify it.
 
     Cases with the same `group` must give the same answer, in the sense that `promise` names.
+    `against` is the label of the row that its speed-up is against, if the config names one.
     A search is a case with a `grid`, and one more case for each `setting` of it. Those name the
     first in `setting_of`, and are scored on `search_folds` folds of the training rows.
     An experiment that runs on several datasets, sizes or thread counts becomes one for each, and
@@ -30,6 +33,7 @@ class Case(BaseModel):
     scale: str = "none"
     metric: str = "error"
     class_weight: Literal["balanced"] | None = None
+    against: str | None = None
     promise: str | None = None
     group: int | None = None
     folds: int | None = None

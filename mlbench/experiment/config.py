@@ -81,6 +81,7 @@ class Entry(Section):
 
     name: Name
     label: Name | None = None
+    against: Name | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     grid: Grid = Field(default_factory=dict)
     warm_start: bool | None = None

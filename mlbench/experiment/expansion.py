@@ -3,14 +3,11 @@
 from typing import Any
 
 from mlbench.experiment import warm_starts
-from mlbench.experiment.case import AUC_LOSS, MAJORITY, OWN_LIBRARIES, Case
+from mlbench.experiment.case import AUC_LOSS, MAJORITY, MEANS_ONLY, OWN_LIBRARIES, Case
 from mlbench.experiment.config import Experiment
 from mlbench.experiment.grids import describe_setting, settings_of
 from mlbench.experiment.variants import Variant
 from mlbench.peers.registry import find_library
-
-# These change how an answer is reached, and never the answer.
-_MEANS_ONLY = {"cache", "cache_size"}
 
 
 class Promises:
@@ -21,7 +18,7 @@ class Promises:
         # A parameter that only some of a promise's variants have, such as a leaf size, is a means.
         self._shared: dict[str | None, set[str]] = {}
         for variant in variants:
-            keys = set(variant.interface.defaults) - _MEANS_ONLY
+            keys = set(variant.interface.defaults) - MEANS_ONLY
             self._shared.setdefault(variant.interface.promise, keys).intersection_update(keys)
 
     def bind(self, case: Case, experiment: Experiment, variant: Variant) -> None:
@@ -69,6 +66,7 @@ def cases_of(
         scale=experiment.scale,
         metric=metric if classifies else "objective",
         class_weight="balanced" if is_balanced and classifies else None,
+        against=variant.against,
         folds=folds if classifies else None,
         warm_start=variant.warm_start and is_own and not variant.grid,
         grid=variant.grid or None,
@@ -77,6 +75,9 @@ def cases_of(
         case.notes = warm_starts.cautions(variant.interface, case.params)
     elif variant.warm_start and not is_own:
         case.notes = ["starts cold"]
+    if is_own and "tol" in variant.own_params.keys() - variant.params.keys():
+        tol = variant.own_params["tol"]
+        case.notes = [*case.notes, f"solved to a tighter tol, {tol:g}, so that no warm start leaks"]
     if not variant.grid:
         return [case]
     shared = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from mlbench.experiment import warm_starts
 from mlbench.experiment.config import MAX_CASES, Entry, Experiment
-from mlbench.experiment.document import Document, Place
+from mlbench.experiment.document import Document, Place, suggestion
 from mlbench.experiment.grids import describe_setting, describe_value, settings_of
 from mlbench.experiment.nesting import check_parameter
 from mlbench.experiment.parameters import REQUIRED, Interface, check_algorithm, unknown_parameter
@@ -24,6 +24,7 @@ class Variant:
     own_params: dict[str, Any] = field(default_factory=dict)
     grid: dict[str, list[Any]] = field(default_factory=dict)
     warm_start: bool = False
+    against: str | None = None
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -52,10 +53,12 @@ def check_variants(
         _take(variant, experiment, inherited, document, place)
         _take(variant, entry, {*entry.params, *entry.grid}, document, variant.place)
         variant.warm_start = experiment.warm_start if entry.warm_start is None else entry.warm_start
+        variant.against = entry.against
         _check_whole(variant, has_folds, document)
     _tighten_tolerances(variants)
     rows = [row for variant in variants for row in _rows_of(variant)]
     _label(rows, document)
+    _check_against(rows, document)
     return rows
 
 
@@ -128,6 +131,21 @@ def _label(variants: list[Variant], document: Document) -> None:
             message = f"{variant.label!r} is in this experiment twice. Give one another `label`."
             raise document.error(variant.place, message)
         seen.add(variant.label)
+
+
+def _check_against(variants: list[Variant], document: Document) -> None:
+    by_label = {variant.label or "": variant for variant in variants}
+    for variant in variants:
+        if variant.against is None:
+            continue
+        other, place = by_label.get(variant.against), (*variant.place, "against")
+        if other is None or other is variant:
+            advice = suggestion(variant.against, by_label.keys() - {variant.label or ""})
+            message = f"{variant.against!r} is not the label of another row here. {advice}"
+            raise document.error(place, message)
+        if (other.interface.task, bool(other.grid)) != (variant.interface.task, bool(variant.grid)):
+            message = "`against` compares a search only with a search, and a task only with itself."
+            raise document.error(place, message)
 
 
 def _distinguishing_words(same: list[Variant]) -> list[list[str]]:

@@ -6,6 +6,7 @@ from mlbench.experiment.case import MAJORITY
 from mlbench.report import figures
 from mlbench.results.recommendation import Recommendation, recommend, total_seconds
 from mlbench.results.record import CaseResult, Result
+from mlbench.results.timing import is_busy
 
 _MOST_NAMED = 4
 
@@ -44,7 +45,7 @@ def _heading(case: CaseResult, is_one_of_several: bool) -> str:
 
 def _figures(case: CaseResult) -> str:
     score = f"{figures.METRIC_NAMES[case.metric]} {figures.score(case)}"
-    return f"{score} in {figures.duration(total_seconds(case))}"
+    return score if is_busy(case) else f"{score} in {figures.duration(total_seconds(case))}"
 
 
 def _sentences(found: Recommendation, margin: float, names: Names) -> list[str]:
@@ -56,16 +57,23 @@ def _sentences(found: Recommendation, margin: float, names: Names) -> list[str]:
         first += f" It is a tie with {names.listed(found.tied)}."
     within = f"{100 * margin:g}%" if is_clustering else f"{margin:g}".removeprefix("0") or "0"
     second = f"Fastest within {within} of its {figures.METRIC_NAMES[best.metric]}: "
-    if fastest is best:
+    if fastest is None:
+        second += "not known, as the machine was busy."
+    elif fastest is best:
         second += f"{names.of(best)} itself."
     else:
         gain = figures.factor(total_seconds(best) / max(total_seconds(fastest), 1e-9))
-        second += f"{names.of(fastest)}, {_figures(fastest)}, {gain}× as fast."
+        is_clear = bool(best.grid) == bool(fastest.grid) and all(
+            best is not c for c in found.as_fast
+        )
+        second += f"{names.of(fastest)}, {_figures(fastest)}{f', {gain}× as fast' * is_clear}."
     if found.as_fast:
         second += f" Its time is a tie with {names.listed(found.as_fast)}."
     sentences = [first, second]
     if any(case.algorithm == MAJORITY for case in [best, *found.tied]):
         sentences.append("No model is clearly better than always guessing the largest class.")
+    if any(case.algorithm == MAJORITY for case in found.unfinished):
+        sentences.append("Guessing the largest class did not run, so these may be no better.")
     if found.unfinished:
         sentences.append(
             f"Not compared, for lack of time or memory: {names.listed(found.unfinished)}."

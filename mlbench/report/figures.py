@@ -5,6 +5,7 @@ from mlbench.results.record import CaseResult
 from mlbench.results.speedup import Speedup
 from mlbench.results.timing import Ratio
 
+UNCLEAR = "unclear"
 METRIC_NAMES = {
     "error": "error",
     "balanced_error": "balanced error",
@@ -47,11 +48,13 @@ def factor(value: float) -> str:
 def speedup(ratio: Ratio | None) -> str:
     if ratio is None:
         return ""
+    if ratio.is_unclear:
+        return UNCLEAR
     return f"{factor(ratio.value)}×" if ratio.value >= 0.0095 else "<0.01×"
 
 
 def interval(ratio: Ratio | None) -> str:
-    if ratio is None or ratio.interval is None or ratio.value < 0.0095:
+    if ratio is None or ratio.interval is None or ratio.is_unclear or ratio.value < 0.0095:
         return ""
     low, high = ratio.interval
     return f"{factor(low) if low >= 0.0095 else 0}–{factor(high) if high < 1e5 else '∞'}"
@@ -61,12 +64,18 @@ def bracketed(ratio: Ratio | None) -> str:
     return f"({text})" if (text := interval(ratio)) else ""
 
 
+def in_place_of_ratios(found: Speedup) -> str:
+    if found.at_least is not None:
+        return f"> {factor(found.at_least)}× in all"
+    return "busy" if found.busy else ""
+
+
 def speedup_cells(found: Speedup | None) -> list[str]:
     """For fit, for predict, and what they are against."""
     if found is None:
         return ["", "", ""]
-    if found.at_least is not None:
-        return [f"> {factor(found.at_least)}× in all", "", found.against]
+    if text := in_place_of_ratios(found):
+        return [text, "", found.against]
     ratios = [
         f"{speedup(ratio)} {bracketed(ratio)}".strip() for ratio in (found.fit, found.predict)
     ]

@@ -56,9 +56,8 @@ def _entry_cells(entry: Entry | None, margins: bool = True) -> list[Cell]:
 
 
 def _speedup_cells(speedup: Speedup | None, intervals: bool) -> list[Cell]:
-    if speedup is None or speedup.at_least is not None:
-        bound = f"> {figures.factor(speedup.at_least or 0)}× in all" if speedup else ""
-        return [Cell(bound, span=4 if intervals else 2, align="^")]
+    if (text := figures.in_place_of_ratios(speedup) if speedup else "") or speedup is None:
+        return [Cell(text, span=4 if intervals else 2, align="^")]
     cells = []
     for ratio in (speedup.fit, speedup.predict):
         cells.append(Cell(figures.speedup(ratio), style="bold"))

@@ -98,8 +98,8 @@ def _figures(entry: Entry, sheet: Sheet) -> list[Cell]:
         cells.append(
             Cell(figures.speedup(ratio), ratio.value if ratio else None, figures.interval(ratio))
         )
-    if found and found.at_least:
-        cells[-len(sheet.phases)] = Cell(figures.speedup_cells(found)[0], found.at_least)
+    if found and (text := figures.in_place_of_ratios(found)):
+        cells[-len(sheet.phases)] = Cell(text, found.at_least)
     return [*cells, Cell(found.against if found else "")]
 
 

@@ -89,6 +89,8 @@ def _about_figures(result: Result, sheet: Sheet) -> list[str]:
         lines.append("A fit time includes its search, which used training rows only.")
     if any(one.fit and one.fit.interval for one in speedups):
         lines.append(f"A speed-up's range is its {CONFIDENCE:.0%} confidence interval.")
+    if any(ratio and ratio.is_unclear for one in speedups for ratio in (one.fit, one.predict)):
+        lines[-1] += f' "{figures.UNCLEAR}" is no clear difference: the range includes 1.'
     once = [case for case in result.rows if case.status == "ok" and len(times(case, "fit")) == 1]
     if once and result.config.repeats > 1:
         lines.append(f"Too slow to repeat, so timed once: {', '.join(one.title for one in once)}.")

@@ -9,13 +9,14 @@ from mlbench.experiment.published import Figures
 from mlbench.report import figures
 from mlbench.report.captions import caption
 from mlbench.results.accuracy import margin, tied_with_best
-from mlbench.results.record import CaseResult, Result
+from mlbench.results.record import NOT_STARTED, CaseResult, Result
 from mlbench.results.speedup import Speedup, speedup
-from mlbench.results.timing import median_time
+from mlbench.results.timing import is_busy, median_time
 
 PUBLISHED_MARK = "†"
 TIE_MARK = "*"
 CAPPED = "stopped at its iteration cap"
+BUSY = "busy: other programs slowed it, so its times are not compared. Run it again"
 
 _SHORT_HEADINGS = {"balanced error": "bal.err"}
 _TROUBLE = {
@@ -74,7 +75,8 @@ def remarks(case: CaseResult) -> list[str]:
     if not case.measured:
         return [case.reason] if case.reason and case.status != "timeout" else []
     capped = [CAPPED] if case.converged is False else []
-    return [*capped, *case.notes, *(["not all repeats ran"] if case.status == "partial" else [])]
+    unfinished = ["not all repeats ran"] if case.status == "partial" else []
+    return [*[BUSY] * is_busy(case), *capped, *case.notes, *unfinished]
 
 
 def absent_libraries(result: Result) -> dict[str, str]:
@@ -166,6 +168,7 @@ class Sheet:
         entry.case = case
         if not case.measured:
             entry.trouble = _TROUBLE.get(case.status, f"> {self._result.config.timeout:g} s")
+            entry.trouble = "not started" if case.reason == NOT_STARTED else entry.trouble
             return entry
         entry.fit = _duration(median_time(case, "fit"))
         entry.predict = _duration(median_time(case, "predict"))

@@ -34,12 +34,16 @@ def _ranks(result: Result) -> list[Summary]:
             ["algorithm", figures.METRIC_NAMES[league[0].case.metric], "time", "finished"],
             "<>>>",
             [
-                [names.of(one.case), f"{one.by_score:.2f}", f"{one.by_time:.2f}", f"{one.finished}"]
+                [names.of(one.case), _rank(one.by_score), _rank(one.by_time), f"{one.finished}"]
                 for one in league
             ],
         )
         for league in mean_ranks(result)
     ]
+
+
+def _rank(rank: float | None) -> str:
+    return "" if rank is None else f"{rank:.2f}"
 
 
 def _growth(result: Result, axis: Axis) -> Summary:

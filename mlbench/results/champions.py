@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mlbench.experiment.case import OWN_LIBRARIES
 from mlbench.experiment.config import FASTEST
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import Phase, Ratio, median_time, time_ratio, times
+from mlbench.results.timing import Phase, Ratio, is_busy, median_time, quiet_times, time_ratio
 
 _PHASES: dict[str | None, Phase] = {"clusters": "fit", "neighbours": "total"}
 
@@ -33,7 +33,7 @@ def _match(own: list[CaseResult], cases: list[CaseResult]) -> Match | None:
     phase, rows = _PHASES[own[0].promise], {case.key[:2] for case in own}
     peers = [one for one in cases if one.key[:2] in rows and one.library not in OWN_LIBRARIES]
     sides = [[case for case in side if case.measured] for side in (own, peers)]
-    if not all(sides):
+    if not all(sides) or any(is_busy(case) for side in sides for case in side):
         return None
     ours, peer = (min(side, key=lambda case: median_time(case, phase) or 0) for side in sides)
-    return Match(ours, peer, phase, time_ratio(times(peer, phase), times(ours, phase)))
+    return Match(ours, peer, phase, time_ratio(quiet_times(peer, phase), quiet_times(ours, phase)))

@@ -9,17 +9,19 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mlbench.results.recommendation import at_full_size, total_seconds
+from mlbench.results.recommendation import at_full_size, comparable_in_time, total_seconds
 from mlbench.results.record import CaseResult, Result
+from mlbench.results.timing import is_busy
 
 
 @dataclass(frozen=True)
 class Standing:
-    """`case` is the variant on any one dataset. It had figures on `finished` of `datasets`."""
+    """`case` is the variant on any one dataset. It had figures on `finished` of `datasets`.
+    A search among single fits has no rank `by_time`, and on a busy machine none has."""
 
     case: CaseResult
     by_score: float
-    by_time: float
+    by_time: float | None
     finished: int
     datasets: int
 
@@ -36,17 +38,33 @@ def mean_ranks(result: Result) -> list[list[Standing]]:
             # Objectives can be compared only inside an experiment.
             scope = cases[0].series if cases[0].task == "cluster" else None
             leagues[scope, cases[0].metric, *(case.dataset for case in cases)].append(cases)
-    return [_standings(league) for league in leagues.values() if len(league) > 1]
+    weighted = {dataset.name for dataset in result.datasets if dataset.weighted}
+    return [_standings(league, weighted) for league in leagues.values() if len(league) > 1]
 
 
-def _standings(league: list[list[CaseResult]]) -> list[Standing]:
-    by_score = _mean_ranks(league, lambda case: float(f"{case.score or 0:.9g}"))
-    by_time = _mean_ranks(league, total_seconds)
+def _standings(league: list[list[CaseResult]], weighted: set[str]) -> list[Standing]:
+    by_score = _mean_ranks(league, lambda case: float(f"{_score(case, weighted):.9g}"))
+    timed = {case.key for case in comparable_in_time([cases[0] for cases in league])}
+    racing = [cases for cases in league if cases[0].key in timed]
+    by_time = {one[0].key: rank for one, rank in zip(racing, _mean_ranks(racing, total_seconds))}
+    if any(case.measured and is_busy(case) for cases in racing for case in cases):
+        by_time = {}
     standings = [
-        Standing(cases[0], score, time, sum(case.measured for case in cases), len(cases))
-        for cases, score, time in zip(league, by_score, by_time)
+        Standing(
+            cases[0], score, by_time.get(cases[0].key), sum(c.measured for c in cases), len(cases)
+        )
+        for cases, score in zip(league, by_score)
     ]
-    return sorted(standings, key=lambda one: (one.by_score, one.by_time))
+    return sorted(standings, key=lambda one: (one.by_score, one.by_time or math.inf))
+
+
+def _score(case: CaseResult, weighted: set[str]) -> float:
+    """Folds differ in size, so their mean error would part equal counts of mistakes."""
+    scored = [one for one in case.whole_repeats if one.test_rows]
+    if case.metric != "error" or case.dataset in weighted or not scored:
+        return case.score or 0
+    sizes = [one.test_rows or 0 for one in scored]
+    return statistics.fmean([one.error or 0 for one in scored], sizes)
 
 
 def _mean_ranks(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mlbench.results.accuracy import tied_with_best
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import Phase, median_time, time_ratio, times
+from mlbench.results.timing import Phase, is_busy, median_time, quiet_times, time_ratio
 
 # Times that were taken once have no interval, and are tied if they are this close.
 _SAME_TIME = 1.1
@@ -14,11 +14,12 @@ _SAME_TIME = 1.1
 @dataclass(frozen=True)
 class Recommendation:
     """`tied` cannot be told from `best` in score, nor `as_fast` from `fastest` in time.
-    `unfinished` ran out of time or memory, and might have been better."""
+    `unfinished` ran out of time or memory, and might have been better. There is no `fastest`
+    if any that could be was timed on a busy machine."""
 
     best: CaseResult
     tied: list[CaseResult]
-    fastest: CaseResult
+    fastest: CaseResult | None
     as_fast: list[CaseResult]
     unfinished: list[CaseResult]
 
@@ -56,6 +57,11 @@ def scored(cases: list[CaseResult]) -> list[CaseResult]:
     return [case for case in cases if case.measured and case.score is not None]
 
 
+def comparable_in_time(cases: list[CaseResult]) -> list[CaseResult]:
+    """The single fits or, if there are none, the searches."""
+    return [case for case in cases if not case.grid] or cases
+
+
 def recommend(result: Result) -> list[Recommendation]:
     """One for each contest of classifiers or, if there is none, for a lone one of clusterings."""
     tied = tied_with_best(result)
@@ -69,15 +75,19 @@ def _choose(
     cases: list[CaseResult], tied: set[tuple[str, str, str]], margin: float
 ) -> Recommendation:
     # The same answer, summed in another order, is no better.
-    ranked = sorted(scored(cases), key=lambda case: (_rounded(case), total_seconds(case)))
+    ranked = sorted(
+        scored(cases), key=lambda case: (_rounded(case), bool(case.grid), total_seconds(case))
+    )
     best, lowest = ranked[0], _rounded(ranked[0])
     limit = lowest + margin * (abs(lowest) if best.task == "cluster" else 1) + 1e-12
-    fastest, *slower = sorted((one for one in ranked if _rounded(one) <= limit), key=total_seconds)
+    near = comparable_in_time([one for one in ranked if _rounded(one) <= limit])
+    fastest, *slower = sorted(near, key=total_seconds)
+    is_known = not any(map(is_busy, near))
     return Recommendation(
         best,
         [case for case in ranked[1:] if case.key in tied or _rounded(case) == lowest],
-        fastest,
-        [case for case in slower if is_as_fast(case, fastest, "total")],
+        fastest if is_known else None,
+        [case for case in slower if is_known and is_as_fast(case, fastest, "total")],
         [case for case in cases if case.status in ("timeout", "budget", "memory")],
     )
 
@@ -87,14 +97,15 @@ def _rounded(case: CaseResult) -> float:
 
 
 def is_as_fast(slower: CaseResult, faster: CaseResult, phase: Phase) -> bool:
-    ratio = time_ratio(times(slower, phase), times(faster, phase))
+    ratio = time_ratio(quiet_times(slower, phase), quiet_times(faster, phase))
     return ratio.interval[0] <= 1 if ratio.interval else ratio.value <= _SAME_TIME
 
 
 def frontier(cases: list[CaseResult]) -> list[CaseResult]:
     """Those that no other case beats in both time and score, quickest first."""
     found: list[CaseResult] = []
-    for case in sorted(scored(cases), key=lambda case: (total_seconds(case), case.score)):
+    timed = [case for case in comparable_in_time(scored(cases)) if not is_busy(case)]
+    for case in sorted(timed, key=lambda case: (total_seconds(case), case.score)):
         if not found or _rounded(case) < _rounded(found[-1]):
             found.append(case)
     return found

@@ -11,6 +11,7 @@ from mlbench.experiment.config import Config
 from mlbench.experiment.published import Published
 
 Status = Literal["ok", "partial", "timeout", "budget", "memory", "failed", "skipped"]
+NOT_STARTED = "it never started, as the budget was spent; raise --budget to include it"
 
 
 class Sample(BaseModel):
@@ -90,13 +91,17 @@ class Scatter(BaseModel):
 
 
 class CaseResult(Case):
-    """`fit_seconds`, `predict_seconds` and `samples` run in step; the other figures sum them up."""
+    """`fit_seconds`, `predict_seconds` and `samples` run in step; the other figures sum them up.
+
+    `stopped_after` is how long a sample that was stopped had been timed, or 0 on a busy machine.
+    """
 
     identity: str | None = None
     host: str | None = None
     status: Status = "partial"
     reason: str | None = None
     traceback: str | None = None
+    stopped_after: float | None = None
     fit_seconds: list[float] = Field(default_factory=list)
     predict_seconds: list[float] | None = None
     error: float | None = None

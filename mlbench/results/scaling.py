@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import Phase, median_time
+from mlbench.results.timing import Phase, is_busy, median_time
 
 Axis = Literal["rows", "threads"]
 
@@ -35,7 +35,7 @@ class Curve:
 def curves(result: Result, axis: Axis) -> list[Curve]:
     groups = defaultdict(list)
     for case in result.rows:
-        if case.measured and getattr(case, axis):
+        if case.measured and not is_busy(case) and getattr(case, axis):
             context = [case.configured_experiment]
             context += [f"on {case.dataset}"] * (len(result.datasets) > 1)
             if axis == "rows" and case.threads:

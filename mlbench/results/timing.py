@@ -13,6 +13,8 @@ from mlbench.results.record import CaseResult
 Phase = Literal["fit", "predict", "total"]
 
 CONFIDENCE = 0.95
+# A repeat is disturbed if its disturbed samples hold more than this share of its time.
+DISTURBED_SHARE = 0.2
 _CLOCK_TICK = 1e-9  # a time of zero has no logarithm
 
 
@@ -22,6 +24,10 @@ class Ratio:
 
     value: float
     interval: tuple[float, float] | None = None
+
+    @property
+    def is_unclear(self) -> bool:
+        return self.interval is not None and self.interval[0] <= 1 <= self.interval[1]
 
 
 def by_repeat(case: CaseResult, seconds: list[float]) -> list[float]:
@@ -40,8 +46,29 @@ def times(case: CaseResult, phase: Phase) -> list[float]:
     return fit if phase == "fit" else predict
 
 
-def median_time(case: CaseResult, phase: Phase) -> float | None:
+def _disturbed_repeats(case: CaseResult) -> list[bool]:
+    seconds = list(map(sum, zip_longest(case.fit_seconds, case.predict_seconds or [], fillvalue=0)))
+    disturbed = [spent * sample.busy for spent, sample in zip(seconds, case.samples)]
+    repeats = zip(by_repeat(case, disturbed), by_repeat(case, seconds))
+    return [lost > DISTURBED_SHARE * spent for lost, spent in repeats]
+
+
+def is_busy(case: CaseResult) -> bool:
+    """Whether other programs disturbed most of its repeats, so that its times compare with none."""
+    disturbed = _disturbed_repeats(case)
+    return 2 * sum(disturbed) >= len(disturbed) > 0
+
+
+def quiet_times(case: CaseResult, phase: Phase) -> list[float]:
+    """Without the few repeats that were disturbed. A busy case has only its own to show."""
     seconds = times(case, phase)
+    if is_busy(case):
+        return seconds
+    return [one for one, disturbed in zip(seconds, _disturbed_repeats(case)) if not disturbed]
+
+
+def median_time(case: CaseResult, phase: Phase) -> float | None:
+    seconds = quiet_times(case, phase)
     return statistics.median(seconds) if seconds else None
 
 

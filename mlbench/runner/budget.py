@@ -1,16 +1,21 @@
-"""Share a run's wall time among its cases, so that no slow one starves the rest.
+"""Share a run's wall time among its rows, so that no slow one starves the rest.
 
-Before each sample, the time left is divided afresh. Cases that have shown their pace keep what
-they need, up to an equal share; the others keep half an equal share. What quick cases leave
-goes to slow ones. Compiling kernels for the first time is not charged.
+Work goes in the order of its value: the yardstick, a figure for each algorithm, their twins in
+other libraries, and then repeats. Before each sample, the time left is divided afresh among the
+rows of its turn. Those that have shown their pace keep what they need, up to an equal share. What
+quick rows leave goes to slow ones. A search is one row, whose settings divide its share.
+Compiling kernels for the first time is not charged.
 """
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from mlbench.results.record import CaseResult
+from mlbench.results.record import NOT_STARTED, CaseResult
+from mlbench.results.resuming import settings_by_row
 from mlbench.results.timing import median_time
 from mlbench.runner.protocol import Job, Reply
+from mlbench.runner.schedule import turns_by_value
 
 OVER_BUDGET = "it needs more than its share of the budget; raise --budget to include it"
 
@@ -18,11 +23,23 @@ OVER_BUDGET = "it needs more than its share of the budget; raise --budget to inc
 _RESERVED_SECONDS = 2
 _RESERVED_SHARE = 0.03
 _MOST_EQUAL_SHARES = 3
-# A case's first sample also pays for a warm-up, and a worker's first for its imports.
-_WARM_UP_SECONDS = 1
-_START_UP_SECONDS = 5
+_WARM_UP_SECONDS = 0.5
+# Stopping a row ends its worker, and the next row must start another.
+_RESTART_SECONDS = 3
 _CAUTION = 1.5
 _FITS_AN_EXTRA = 3
+_LAST_FIT = 3  # a search's fit on all its rows, in fits on some of them
+
+
+@dataclass
+class _Search:
+    """`needs` is what each setting that has begun still needs, and `needed` their sum."""
+
+    granted: float
+    unstarted: int
+    needs: dict[str, float] = field(default_factory=dict)
+    needed: float = 0
+    slowest: float = 0
 
 
 class Budget:
@@ -35,59 +52,104 @@ class Budget:
         cases: list[CaseResult],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._is_set, self._cases, self._clock = seconds is not None, cases, clock
+        self.is_set, self._cases, self._clock = seconds is not None, cases, clock
         self._ends = started + (seconds or 0) * (1 - _RESERVED_SHARE) - _RESERVED_SECONDS
-        self._started_libraries: set[str] = set()
+        # Places, because a case is replaced when its experiment starts again.
+        self._places = {case.key: at for at, case in enumerate(cases)}
+        self._turns = [[case.key for case in turn] for turn in turns_by_value(cases)]
+        self._turn_of = {key: turn for turn in self._turns for key in turn}
+        self._settings = {key: len(found) for key, found in settings_by_row(cases).items()}
+        self._searches: dict[tuple[str, str, str], _Search] = {}
 
     def spend(self, job: Job, execute: Callable[[Job], Reply]) -> Reply:
         """Carry out `job` within its share, or refuse it if that is hopeless."""
-        if not self._is_set:
+        if not self.is_set:
             return execute(job)
-        case = next(case for case in self._cases if case.key == job.case.key)
-        allowance = self._allowance(case, job)
-        if allowance <= 0:
-            return Reply(status="budget", reason=OVER_BUDGET)
-        reply = execute(job.model_copy(update={"allowance": allowance}))
-        self._ends += reply.uncached_seconds
-        if reply.status in ("ok", "skipped"):
-            self._started_libraries.add(_package(case))
+        case = self._case(job.case.key)
+        row = self._case((case.experiment, case.setting_of or case.label, case.library))
+        left, started = self._left(), self._clock()
+        allowance = min(left, self._allowance(case, row, job))
+        if allowance > 0:
+            reply = execute(job.model_copy(update={"allowance": allowance, "time_left": left}))
         else:
-            self._started_libraries.discard(_package(case))
+            reply = Reply(status="budget", reason=OVER_BUDGET if case.samples else NOT_STARTED)
+        self._ends += reply.uncached_seconds
+        if case is not row and (search := self._searches.get(row.key)):
+            _charge(search, case, reply, self._clock() - started - reply.uncached_seconds)
         return reply
 
+    def has_time_for(self, seconds: float) -> bool:
+        """Whether work that is not owed, such as a retake, may take so long."""
+        return not self.is_set or _CAUTION * seconds < self._left() / (1 + len(self._owed()))
+
     def may_repeat(self, case: CaseResult) -> bool:
-        """Whether this case, and every one that is quicker, can go round again."""
-        if not self._is_set:
+        """Whether this row, and every one that is quicker, can go round again."""
+        if not self.is_set:
             return True
-        costs = [_cost(other) for other in self._cases if other.status == "partial"]
-        return _CAUTION * sum(cost for cost in costs if cost <= _cost(case)) < self._left()
+        costs, own = [_cost(row) for row in self._rows() if row.status == "partial"], _cost(case)
+        return _CAUTION * sum(cost for cost in costs if cost <= own) < self._left()
+
+    def _case(self, key: tuple[str, str, str]) -> CaseResult:
+        return self._cases[self._places[key]]
+
+    def _rows(self) -> list[CaseResult]:
+        return [self._case(key) for turn in self._turns for key in turn]
+
+    def _owed(self, rows: list[CaseResult] | None = None) -> list[CaseResult]:
+        return [row for row in rows or self._rows() if row.status == "partial" and not row.measured]
 
     def _left(self) -> float:
         return self._ends - self._clock()
 
-    def _allowance(self, case: CaseResult, job: Job) -> float:
+    def _allowance(self, case: CaseResult, row: CaseResult, job: Job) -> float:
         left = self._left()
         if job.step.extra:
             return left if left > _FITS_AN_EXTRA * case.fit_seconds[0] else 0
-        if case.measured:
+        if row.measured:
             return left
-        owed = [one for one in self._cases if one.status == "partial" and not one.measured]
-        equal = left / max(len(owed), 1)
-        kept = sum(
-            min(_need(other), equal) if other.samples else equal / 2
-            for other in owed
-            if other is not case
-        )
-        share = left - kept
+        share, most = self._share(row)
+        if case is not row:
+            search = self._searches.setdefault(row.key, _Search(most, self._settings[row.key]))
+            return _of_setting(search, case, min(share, search.granted))
+        if row.grid:  # its search has been paid for
+            return share
         if case.samples:
             return share if _need(case) <= share else 0
-        share = min(share, _MOST_EQUAL_SHARES * equal)
-        extra = _WARM_UP_SECONDS if _package(case) in self._started_libraries else _START_UP_SECONDS
-        return min(left, min(share, 2 * share / case.samples_a_repeat) + extra)
+        return most * min(1, 2 / case.samples_a_repeat) + _WARM_UP_SECONDS
+
+    def _share(self, row: CaseResult) -> tuple[float, float]:
+        """What the other rows of its turn leave, and how much of that it may take at first."""
+        owed = self._owed([self._case(key) for key in self._turn_of[row.key]])
+        left = self._left()
+        equal = left / max(len(owed), 1)
+        kept = sum(
+            min(_need(other), equal) if other.samples else max(equal / 2, _RESTART_SECONDS)
+            for other in owed
+            if other is not row
+        )
+        share = max(left - kept, equal)
+        return share, min(share, _MOST_EQUAL_SHARES * equal) if len(owed) > 1 else share
 
 
-def _package(case: CaseResult) -> str:
-    return case.algorithm.partition(".")[0] + ":" if case.library == "import" else case.library
+def _of_setting(search: _Search, setting: CaseResult, share: float) -> float:
+    """Settings that have begun come first, so that a grid that is too large still has a winner."""
+    if setting.label in search.needs:
+        return share if search.needs[setting.label] <= share else 0
+    last_fits = _LAST_FIT * search.slowest * (setting.folds or 1)
+    free = share - _CAUTION * search.needed - last_fits
+    if free <= search.slowest * setting.samples_a_repeat:
+        return 0
+    return free / setting.samples_a_repeat * (2 if search.unstarted == 1 else 1) + _WARM_UP_SECONDS
+
+
+def _charge(search: _Search, setting: CaseResult, reply: Reply, seconds: float) -> None:
+    """Before the reply is entered in the setting."""
+    search.granted -= seconds
+    search.unstarted -= setting.label not in search.needs
+    pace = reply.measurement.seconds if reply.measurement else 0
+    need = pace * max(0, setting.samples_a_repeat - len(setting.samples) - 1)
+    search.needed += need - search.needs.get(setting.label, 0)
+    search.needs[setting.label], search.slowest = need, max(search.slowest, pace)
 
 
 def _cost(case: CaseResult) -> float:

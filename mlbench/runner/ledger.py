@@ -10,6 +10,9 @@ from mlbench.results.record import CaseResult, Result
 from mlbench.runner.identity import Identities
 from mlbench.runner.protocol import Job, Reply, Step
 from mlbench.runner.schedule import samples_left
+from mlbench.runner.throttle import Throttle
+
+_TRIFLING_SAVE_SECONDS, _TRIFLING_COUNT_SECONDS = 0.02, 2e-4
 
 
 class Observer(Protocol):
@@ -20,7 +23,7 @@ class Observer(Protocol):
 
 
 class Ledger:
-    """`folders` hold the datasets."""
+    """`folders` hold the datasets. Call `save` after the last sample, which may be unsaved."""
 
     def __init__(
         self,
@@ -31,7 +34,11 @@ class Ledger:
         save: Callable[[], None],
     ) -> None:
         self.plan, self.result, self.observer = plan, result, observer
-        self._folders, self._save = folders, save
+        self._folders, self.save = folders, save
+        # Both take time in proportion to the cases, and so cannot follow each of very many samples.
+        self._saving = Throttle(save, _TRIFLING_SAVE_SECONDS)
+        self._counting = Throttle(self._count_samples, _TRIFLING_COUNT_SECONDS)
+        self._samples_left = 0
         self._identities = Identities(result, plan.import_paths)
         for case in result.cases:
             if case.library not in plan.absent:
@@ -48,8 +55,12 @@ class Ledger:
         )
 
     def announce(self, case: CaseResult, is_entered: bool = False) -> None:
-        left = samples_left(self.result.cases, self.result.config.repeats)
-        self.observer.began(case, left + is_entered)
+        self._samples_left -= self._samples_left > 1
+        self._counting.run_if_due()
+        self.observer.began(case, self._samples_left + is_entered)
+
+    def _count_samples(self) -> None:
+        self._samples_left = samples_left(self.result.cases, self.result.config.repeats)
 
     def note_origin(self, case: CaseResult, reply: Reply, host: str) -> None:
         case.host = case.host or host
@@ -60,7 +71,7 @@ class Ledger:
 
     def entered(self, reply: Reply) -> None:
         self.result.overhead_seconds.add(reply.overheads)
-        self._save()
+        self._saving.run_if_due()
         self.observer.ended(reply)
 
     def start_over(self, experiment: str) -> None:

@@ -22,13 +22,21 @@ class Limits:
 class Deadline:
     """When the stage that a worker is in must end. The clock stops while numba compiles.
 
-    `allowance` bounds all the stages together.
+    `allowance` bounds the case's own stages together, and `time_left` all the stages.
     """
 
     def __init__(
-        self, timeout: float, library: str, now: float, allowance: float | None = None
+        self,
+        timeout: float,
+        library: str,
+        now: float,
+        allowance: float | None = None,
+        time_left: float | None = None,
     ) -> None:
-        self._allowance_ends = math.inf if allowance is None else now + allowance
+        self._allowance = math.inf if allowance is None else allowance
+        self._budget_ends = math.inf if time_left is None else now + time_left
+        self._noted, self._timed = now, 0.0
+        self.has_begun = False
         self._is_uncached = False
         self.uncached_seconds = 0.0
         floor = _MIN_WARM_UP_SECONDS_IMPORTED if library == "import" else _MIN_WARM_UP_SECONDS
@@ -53,11 +61,18 @@ class Deadline:
         return "compiling" if self.compiling else self.stage
 
     def is_over_budget(self, now: float) -> bool:
-        return not self.compiling and now >= self._allowance_ends
+        return not self.compiling and self._budget_left(now) <= 0
+
+    def timed_seconds(self, now: float) -> float:
+        """How long the sample has been under the clock."""
+        return self._timed + self._own_seconds(now) if self.stage == "timing" else 0
 
     def note(self, message: Message, now: float) -> None:
+        self._allowance -= self._own_seconds(now)
+        self._timed, self._noted = 0 if message.stage else self.timed_seconds(now), now
         if message.stage:
             self.stage = message.stage
+            self.has_begun |= message.stage in self._allowed
             self._ends = now + self._allowed.get(message.stage, self._patience)
         elif message.uncached:
             self._is_uncached = True
@@ -67,11 +82,19 @@ class Deadline:
             spell = now - self._compiling_since
             self._ends += spell
             if self._is_uncached:
-                self._allowance_ends += spell
+                self._budget_ends += spell
                 self.uncached_seconds += spell
             self._compiling_since, self._is_uncached = None, False
 
     def remaining(self, now: float) -> float:
         if self._compiling_since is not None:
             return self._compiling_since + self._patience - now
-        return min(self._ends, self._allowance_ends) - now
+        return min(self._ends - now, self._budget_left(now))
+
+    def _own_seconds(self, now: float) -> float:
+        """Since the last message."""
+        return now - self._noted if self.is_cases_own_time else 0
+
+    def _budget_left(self, now: float) -> float:
+        allowed = self._allowance - self._own_seconds(now) if self.is_cases_own_time else math.inf
+        return min(allowed, self._budget_ends - now)

@@ -9,9 +9,11 @@ from typing import Self
 from pydantic import ValidationError
 
 from mlbench.experiment.case import Case
+from mlbench.results.record import NOT_STARTED
 from mlbench.runner.budget import OVER_BUDGET
 from mlbench.runner.launch import Launcher
 from mlbench.runner.limits import Deadline, Limits
+from mlbench.runner.load import LoadMonitor, read_load, usable_cores
 from mlbench.runner.process import WorkerProcess
 from mlbench.runner.protocol import Job, Reply
 
@@ -38,6 +40,8 @@ class LocalExecutor:
         self._launcher = launcher or Launcher()
         self._threads, self._limits, self._scratch = threads, limits, scratch
         self._workers: dict[str, WorkerProcess] = {}
+        self._ended_seconds, cores = 0.0, usable_cores()
+        self._load = LoadMonitor(len(cores), lambda: read_load(cores, self._workers_seconds()))
 
     def __enter__(self) -> Self:
         return self
@@ -65,20 +69,33 @@ class LocalExecutor:
             self._workers[other].pause()
         worker = self._workers[name]
         worker.submit(job)
-        deadline = Deadline(self._limits.timeout, job.case.library, time.monotonic(), job.allowance)
+        deadline = Deadline(
+            self._limits.timeout, job.case.library, time.monotonic(), job.allowance, job.time_left
+        )
         try:
             reply = self._within_limits(self._await(worker, deadline, tick))
         except EOFError:
             said = worker.last_words()
-            return Reply(status="failed", reason=_cause(self._end(name)), traceback=said or None)
+            return _ended(self._end(name), said)
         except ValidationError:
             reply = Reply(status="failed", reason="its worker speaks another version's protocol")
         reply.uncached_seconds = deadline.uncached_seconds
+        is_busy = self._load.is_disturbed(job.threads, reply.measurement)
+        if reply.measurement:
+            reply.measurement.sample.busy = is_busy
+        elif reply.status in ("timeout", "budget"):
+            timed = deadline.timed_seconds(time.monotonic())
+            timed = self._limits.timeout if reply.status == "timeout" else timed
+            reply.stopped_after = 0 if is_busy else timed
         if reply.status in ("timeout", "budget", "memory", "failed"):
             self._end(name)  # nothing that a broken case left behind may touch the next
         return reply
 
+    def _workers_seconds(self) -> float:
+        return self._ended_seconds + sum(one.cpu_seconds() for one in self._workers.values())
+
     def _end(self, name: str) -> int:
+        self._ended_seconds += self._workers[name].cpu_seconds()
         code = self._workers[name].end()
         del self._workers[name]
         return code
@@ -92,8 +109,12 @@ class LocalExecutor:
                 return message.reply
             if message:
                 deadline.note(message, now)
+                if message.stage == "timing":
+                    self._load.start()
             elif deadline.is_over_budget(now):
-                return Reply(status="budget", reason=OVER_BUDGET)
+                return Reply(
+                    status="budget", reason=OVER_BUDGET if deadline.has_begun else NOT_STARTED
+                )
             elif deadline.remaining(now) <= 0:
                 if deadline.is_cases_own_time:
                     return self._timed_out()
@@ -123,10 +144,11 @@ class LocalExecutor:
         return Reply(status="memory", reason=f"it passed the memory limit of {limit}")
 
 
-def _cause(exit_code: int) -> str:
-    if exit_code >= 0:
-        return f"{PROCESS_ENDED} exited with code {exit_code}"
-    hint = (
-        ", as happens when the machine runs out of memory" if exit_code == -signal.SIGKILL else ""
-    )
-    return f"{PROCESS_ENDED} was ended by a signal: {signal.strsignal(-exit_code)}{hint}"
+def _ended(exit_code: int, last_words: str) -> Reply:
+    if exit_code == -signal.SIGKILL:
+        reason = "the system killed its process, as it does when memory runs out"
+        return Reply(status="memory", reason=reason)
+    how = f"exited with code {exit_code}"
+    if exit_code < 0:
+        how = f"was ended by a signal: {signal.strsignal(-exit_code)}"
+    return Reply(status="failed", reason=f"{PROCESS_ENDED} {how}", traceback=last_words or None)

@@ -36,6 +36,7 @@ class WorkerProcess:
         self._unread = b""
         self._process = launcher.start(threads, self._log)
         self._exit_code: int | None = None
+        self._cpu_seconds = 0.0
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, "mlbench-guard", str(self._process.pid), scratch],
             stdin=subprocess.PIPE,
@@ -86,6 +87,16 @@ class WorkerProcess:
             with contextlib.suppress(psutil.Error):
                 total += member.memory_info().rss
         return total
+
+    def cpu_seconds(self) -> float:
+        """What it and its children have used so far."""
+        total = 0.0
+        for member in self._family:
+            with contextlib.suppress(psutil.Error):
+                total += sum(member.cpu_times()[:4])
+        # A child that has just ended is missing until it is reaped.
+        self._cpu_seconds = max(self._cpu_seconds, total)
+        return self._cpu_seconds
 
     def last_words(self) -> str:
         size = os.fstat(self._log.fileno()).st_size

@@ -42,7 +42,8 @@ def fold_state(name: str, fold: int) -> str:
 class Job(BaseModel):
     """One sample. `data` is a folder written by `Material.save`, and private to the run.
 
-    `allowance` is its share of the run's budget: wall seconds for all stages but compiling.
+    `allowance` is its share of the run's budget: wall seconds for warming up and timing.
+    `time_left` is what remains of the budget, for all its stages.
     """
 
     case: Case
@@ -52,6 +53,7 @@ class Job(BaseModel):
     threads: int = 1
     import_paths: list[str] = []
     allowance: float | None = None
+    time_left: float | None = None
 
 
 class Reply(BaseModel):
@@ -70,6 +72,7 @@ class Reply(BaseModel):
     trace: list[TracePoint] | None = None
     regions: Regions | None = None
     uncached_seconds: float = 0
+    stopped_after: float | None = None
 
 
 class Message(BaseModel):

@@ -17,6 +17,7 @@ from mlbench.runner.limits import Limits
 from mlbench.runner.local import LocalExecutor
 from mlbench.runner.notices import notify
 from mlbench.runner.protocol import Reply, Step
+from mlbench.runner.retakes import Retakes
 from mlbench.runner.schedule import Schedule
 from mlbench.runner.staging import stage_dataset
 
@@ -121,15 +122,21 @@ class Run:
 
 def _sample_here(ledger: Ledger, executor: LocalExecutor) -> None:
     result, config = ledger.result, ledger.result.config
-    budget = Budget(config.budget, ledger.plan.started, result.cases)
+    budget, retakes = Budget(config.budget, ledger.plan.started, result.cases), Retakes()
 
     def execute(case: CaseResult, step: Step) -> Reply:
-        ledger.announce(case)
-        job = ledger.job(case, step)
-        reply = budget.spend(job, lambda job: executor.execute(job, ledger.observer.tick))
-        ledger.note_origin(case, reply, result.environment.host)
-        return reply
+        def sample() -> Reply:
+            job = ledger.job(case, step)
+            reply = budget.spend(job, lambda job: executor.execute(job, ledger.observer.tick))
+            ledger.note_origin(case, reply, result.environment.host)
+            return reply
 
-    schedule = Schedule(result.cases, config.repeats, execute, budget.may_repeat)
+        ledger.announce(case)
+        return retakes.take(sample, budget.has_time_for)
+
+    schedule = Schedule(
+        result.cases, config.repeats, execute, budget.may_repeat, by_value=budget.is_set
+    )
     for reply in itertools.chain(schedule.take_samples(), take_extras(result, execute)):
         ledger.entered(reply)
+    ledger.save()

@@ -4,9 +4,11 @@ import itertools
 import statistics
 from collections.abc import Callable, Iterable, Iterator
 
+from mlbench.experiment.case import MAJORITY
 from mlbench.experiment.grids import walk_of
 from mlbench.results.record import CaseResult, Measurement
 from mlbench.results.resuming import settings_by_row, wanted_samples
+from mlbench.results.timing import DISTURBED_SHARE
 from mlbench.runner.protocol import Reply, Step, fold_state
 
 Execute = Callable[[CaseResult, Step], Reply]
@@ -18,11 +20,24 @@ def samples_left(cases: list[CaseResult], repeats: int) -> int:
     return sum(repeats * case.samples_a_repeat - len(case.samples) for case in _waiting(cases))
 
 
+def turns_by_value(cases: list[CaseResult]) -> list[list[CaseResult]]:
+    """The rows in three turns: the yardstick, the first case of each algorithm, and their twins."""
+    turns: list[list[CaseResult]] = [[], [], []]
+    seen = set()
+    for case in cases:
+        if case.setting is None:
+            is_twin = case.key[:2] in seen
+            seen.update([] if case.status == "skipped" else [case.key[:2]])
+            turns[0 if case.algorithm == MAJORITY else 1 + is_twin].append(case)
+    return turns
+
+
 class Schedule:
     """A case is `partial` for as long as it wants samples. `may_repeat` can end it sooner.
 
     Samples that a case already has are not taken again. `execute_all` gets those that may run at
-    the same time: one fold of every setting of a cold search.
+    the same time: one fold of every setting of a cold search. With `by_value`, the first repeat
+    takes the most useful rows first, in case time runs out.
     """
 
     def __init__(
@@ -32,7 +47,9 @@ class Schedule:
         execute: Execute,
         may_repeat: Callable[[CaseResult], bool] = lambda case: True,
         execute_all: ExecuteAll | None = None,
+        by_value: bool = False,
     ) -> None:
+        self._by_value = by_value
         self._execute_all = execute_all or (lambda orders: itertools.starmap(execute, orders))
         self._may_repeat = may_repeat
         self._cases, self._repeats, self._execute = cases, repeats, execute
@@ -46,8 +63,9 @@ class Schedule:
         """Yields each reply once it is entered in its case."""
         rows = [case for case in self._cases if case.setting is None]
         for repeat in range(self._repeats):
-            for _, experiment in itertools.groupby(rows, lambda case: case.experiment):
-                yield from self._repeat(list(experiment), repeat)
+            for turn in turns_by_value(rows) if self._by_value and repeat == 0 else [rows]:
+                for _, experiment in itertools.groupby(turn, lambda case: case.experiment):
+                    yield from self._repeat(list(experiment), repeat)
 
     def _repeat(self, cases: list[CaseResult], repeat: int) -> Iterator[Reply]:
         cases = [case for case in cases if len(case.samples) < (repeat + 1) * case.samples_a_repeat]
@@ -120,12 +138,17 @@ class Schedule:
         lost = [one for one in settings if len(taken[one.label]) != one.search_folds]
         if not scored:
             reply = Reply(status=lost[0].status, reason=lost[0].reason)
+            reply.stopped_after = lost[0].stopped_after
         else:
             best = min(scored, key=lambda one: _mean_score(taken[one.label], case.metric))
             reply = self._execute(case, step.model_copy(update={"setting": best.setting}))
         if found := reply.measurement:
             cost = sum(one.seconds for listed in taken.values() for one in listed)
             found.fit_seconds += cost
+            disturbed = found.sample.busy * (found.seconds - cost) + sum(
+                one.seconds for listed in taken.values() for one in listed if one.sample.busy
+            )
+            found.sample.busy = disturbed > DISTURBED_SHARE * found.seconds
             found.sample.search_seconds, found.sample.setting = cost, best.setting
             found.notes += [f"some settings were dropped: {one.reason}" for one in lost]
         self._enter(case, reply)
@@ -140,6 +163,7 @@ class Schedule:
             return
         if reply.measurement is None:
             case.status, case.reason, case.traceback = reply.status, reply.reason, reply.traceback
+            case.stopped_after = reply.stopped_after
             return
         case.add(reply.measurement)
         if len(case.samples) == wanted_samples(case, self._repeats):

@@ -86,9 +86,20 @@ def test_a_saved_run_is_reported_again(troubled):
 
 
 def test_the_memory_limit_is_a_result_and_not_a_failure(tmp_path):
-    write_config(tmp_path, [sign("hog", act="hog")], memory_limit="600 MB")
+    write_config(
+        tmp_path,
+        [*(sign(act, act=act) for act in ("hog", "get_killed")), sign("fine")],
+        memory_limit="600 MB",
+    )
     done = mlbench(tmp_path, "run", "config.yaml", "--out", "r.json")
-    assert (done.returncode, cases_in(tmp_path / "r.json")["hog"]["status"]) == (0, "memory")
+    statuses = [case["status"] for case in cases_in(tmp_path / "r.json").values()]
+    assert (done.returncode, statuses) == (0, ["memory", "memory", "ok"])
+
+
+def test_a_run_with_no_figure_fails(tmp_path):
+    write_config(tmp_path, [sign("fine")], budget=0.01)
+    done = mlbench(tmp_path, "run", "config.yaml")
+    assert (done.returncode, "not started" in done.stdout) == (1, True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows shared memory as files")

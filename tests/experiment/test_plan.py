@@ -151,3 +151,17 @@ def test_every_mnist_row_has_a_published_figure_unless_they_are_not_asked_for():
 def test_balanced_error_is_trained_for_unless_told_otherwise(plan_of, keys, expected):
     plan = plan_of(f"experiments: [{{algorithms: svm.smo, {keys}}}]")
     assert [case.class_weight for case in plan.cases] == [expected] * 2
+
+
+def test_against_names_another_row(plan_of):
+    text = "experiments: [{algorithms: [svm.smo, {name: svm.sgd, against: %s}]}]"
+    assert plan_of(text % "svm.smo").cases[-1].against == "svm.smo"
+    with pytest.raises(InputError, match=r"Did you mean 'svm\.smo'"):
+        plan_of(text % "svm.sm")
+
+
+def test_a_warm_rows_tighter_tolerance_is_marked(plan_of):
+    text = "experiments: [{algorithms: svm.linear, warm_start: true}]"
+    ours, theirs = plan_of(text, first="data: {train: rows.arff, folds: 3}").cases
+    assert "a tighter tol" in ours.notes[0]
+    assert theirs.notes == ["starts cold"]

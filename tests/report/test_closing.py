@@ -49,6 +49,28 @@ def test_equal_errors_share_ranks_and_the_unfinished_come_last():
     assert "Mean ranks over 2 datasets" in render_markdown(made)
 
 
+def test_equal_counts_of_mistakes_tie_and_a_search_has_no_rank_by_time():
+    def folded(label, dataset, errors, **fields):
+        made = case(
+            label, fit=[1, 1], folds=2, dataset=dataset, experiment=dataset, series="T", **fields
+        )
+        for sample, error, rows in zip(made.samples, errors, (10, 11)):
+            sample.error, sample.test_rows = error, rows
+        made.error = sum(errors) / 2
+        return made
+
+    rows = ("a", [1 / 10, 0], {}), ("b", [0, 1 / 11], {"grid": {"C": [1]}})
+    [league] = mean_ranks(result(*(folded(n, d, e, **f) for d in "xy" for n, e, f in rows)))
+    assert [(one.by_score, one.by_time) for one in league] == [(1.5, 1), (1.5, None)]
+
+
+def test_a_search_is_not_timed_against_a_single_fit():
+    cases = rival("search", 50, 0.1, grid={"C": [1]}), rival("single", 1, 0.105)
+    closing = render_table(result(*cases), 200).plain.partition("Recommendation")[2]
+    assert "Most accurate: search" in closing
+    assert "×" not in closing
+
+
 def test_a_quadratic_has_exponent_two():
     made = result(*(case(fit=[n**2], experiment=f"{n}", series="S", rows=n) for n in (10, 30, 99)))
     [curve] = curves(made, "rows")

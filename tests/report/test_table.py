@@ -2,9 +2,11 @@ import re
 
 import pytest
 
+from mlbench.experiment.case import MAJORITY
 from mlbench.experiment.published import Published
 from mlbench.report import figures
 from mlbench.report.table import render_table
+from mlbench.results.record import NOT_STARTED
 from tests.results.made_up import case, result
 
 LIBRARIES = ["mlbench", "sklearn", "onedal", "faiss", "weka"]
@@ -105,3 +107,25 @@ def test_a_search_shows_its_best_setting_and_its_cost():
     assert "mlbench: best C=8; 2 settings searched in 4.50s" in table(winner, setting)
     assert "C=1" not in table(winner, setting)
     assert re.search(r"\.2500 +C=1", table(winner, setting, details=True))
+
+
+def test_an_interval_that_includes_1_is_no_clear_difference():
+    text = table(case(fit=[1, 9]), case(library="sklearn", fit=[4, 30]), page=200)
+    assert "×" not in text.partition("Recommendation")[0]
+    assert '"unclear" is no clear difference' in text
+
+
+def test_a_busy_machine_gives_no_speedup_and_no_fastest():
+    text = table(
+        timed("a", "mlbench", 1), timed("a", "sklearn", 500, sample={"busy": True}), page=200
+    )
+    assert "×" not in text
+    assert re.search(r"\.0309a +busy", text)
+    assert "not known, as the machine was busy" in text
+
+
+def test_a_row_that_never_started_says_so_and_so_does_a_missing_yardstick():
+    guess = case("guess", "import", algorithm=MAJORITY, status="budget", reason=NOT_STARTED)
+    text = table(case("a"), case("b"), guess, page=200)
+    assert re.search("guess +not started", text)
+    assert "Guessing the largest class did not run" in text

@@ -53,6 +53,10 @@ def crash(X):
     os.kill(os.getpid(), signal.SIGSEGV)
 
 
+def get_killed(X):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 def fail(X):
     raise ValueError("no good: \udc80")  # as from a file name that is not UTF-8
 

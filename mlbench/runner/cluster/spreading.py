@@ -144,7 +144,11 @@ class Spreader:
                 self._result.config.repeats,
                 self._result.model_copy(update={"cases": cases}),
             )
-            schedule = Schedule(cases, repeats, execute, self._budget.may_repeat, execute_all)
+            budget = self._budget
+            schedule = Schedule(
+                cases, repeats, execute, budget.may_repeat, execute_all, budget.is_set
+            )
             for reply in itertools.chain(schedule.take_samples(), take_extras(part, execute)):
                 ledger.announce(asked.pop(id(reply), cases[0]), is_entered=True)
                 ledger.entered(reply)
+            ledger.save()
