@@ -45,7 +45,7 @@ def collect(reader: Reader, dtype: np.dtype) -> Dataset:
         name=reader.name,
         notes=reader.notes,
         row_names=reader.row_names,
-        missing=reader.missing,
+        notation=reader.notation,
     )
 
 

@@ -37,11 +37,15 @@ class Numbered(Sequence[Attribute]):
 
 
 @dataclass(frozen=True)
-class Missing:
-    """How a CSV file spells what is missing. `spellings` is None for the usual ones.
-    `placeholders` has the word that stands for a missing number in a column, by its name."""
+class Notation:
+    """How a CSV file writes its cells, which a second file is taken to share.
 
-    spellings: tuple[str, ...] | None = None
+    `missing` is None for the usual spellings, and `decimal_comma` if nothing shows it.
+    `placeholders` has the word that stands for a missing number in a column, by its name.
+    """
+
+    missing: tuple[str, ...] | None = None
+    decimal_comma: bool | None = None
     placeholders: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -64,7 +68,7 @@ class Dataset:
     name: str = ""
     notes: tuple[str, ...] = ()
     row_names: tuple[str, ...] = ()
-    missing: Missing = Missing()
+    notation: Notation = Notation()
 
     @property
     def labels(self) -> np.ndarray:

@@ -92,12 +92,14 @@ def read_pair(
 
 
 def hints_like(train: Dataset, hints: Hints) -> Hints:
-    """For a second file, which is to have the training file's target, kinds and placeholders."""
+    """For a second file, which is to have the training file's target, kinds and notation."""
     if isinstance(train.attributes, Numbered):
         return hints
     like = {column.name: column for column in (*train.attributes, train.target)}
-    missing = train.missing if hints.missing.spellings is None else hints.missing
-    return replace(hints, target=train.target.name, like=like, missing=missing)
+    notation = train.notation
+    if hints.notation.missing is not None:
+        notation = replace(notation, missing=hints.notation.missing)
+    return replace(hints, target=train.target.name, like=like, notation=notation)
 
 
 def _read_like(

@@ -51,6 +51,6 @@ def open_reader(
 
 
 def _check_missing(format: str, hints: Hints, path: Place) -> None:
-    if hints.missing.spellings is not None and format not in ("csv", "tsv") and not hints.like:
+    if hints.notation.missing is not None and format not in ("csv", "tsv") and not hints.like:
         message = "`missing` is for CSV and TSV. This format has its own mark for a missing value."
         raise InputError(message, shown_name(path))

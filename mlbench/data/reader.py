@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from mlbench.data.dataset import Attribute, Dataset, Missing, Numbered
+from mlbench.data.dataset import Attribute, Dataset, Notation, Numbered
 
 NO_GROUP = -1
 BLOCK_CELLS = 1 << 18
-_TARGET_NAMES = ("class", "label", "target")
+TARGET_NAMES = ("class", "label", "target")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Hints:
     target: str | None = None
     ignore: frozenset[str] = frozenset()
     keep: frozenset[str] = frozenset()
-    missing: Missing = field(default_factory=Missing)
+    notation: Notation = field(default_factory=Notation)
     like: Mapping[str, Attribute] = field(default_factory=dict)
     only_like: bool = False
     target_by_name: bool = False
@@ -71,7 +71,7 @@ class Hints:
     ) -> "Hints":
         spellings = None if missing is None else tuple(text.strip() for text in _several(missing))
         return cls(
-            target, frozenset(_several(ignore)), frozenset(_several(keep)), Missing(spellings)
+            target, frozenset(_several(ignore)), frozenset(_several(keep)), Notation(spellings)
         )
 
     def skips(self, name: str) -> bool:
@@ -82,7 +82,7 @@ class Hints:
         if self.target is not None:
             return self.target
         usable = [name for name in names if name not in self.ignore]
-        named = [name for name in usable if name.casefold() in _TARGET_NAMES]
+        named = [name for name in usable if name.casefold() in TARGET_NAMES]
         if self.target_by_name and len(named) == 1:
             return named[0]
         return usable[-1] if usable else None
@@ -113,7 +113,7 @@ class Reader:
     # As in `Dataset`.
     notes: tuple[str, ...] = ()
     row_names: tuple[str, ...] = ()
-    missing = Missing()
+    notation = Notation()
 
     def blocks(self) -> Iterator[Block]:
         """One pass over the rows. `attributes` is final once a pass has ended."""

@@ -36,7 +36,7 @@ class _Unlabelled(Reader):
     def __init__(self, reader: Reader, target: Attribute) -> None:
         self._reader, self.format, self.name = reader, reader.format, reader.name
         self.attributes, self.target = (*reader.attributes, reader.target), target
-        self.notes, self.row_names, self.missing = reader.notes, reader.row_names, reader.missing
+        self.notes, self.row_names, self.notation = reader.notes, reader.row_names, reader.notation
 
     def blocks(self) -> Iterator[Block]:
         for block in self._reader.blocks():
@@ -71,7 +71,7 @@ class _Selection(Reader):
         if not kept:
             raise InputError("every column is ignored.", file)
         self._reader, self.format, self.name = reader, reader.format, reader.name
-        self.notes, self.row_names, self.missing = reader.notes, reader.row_names, reader.missing
+        self.notes, self.row_names, self.notation = reader.notes, reader.row_names, reader.notation
         self._target = kept[-1] if hints.target is None else positions[hints.target]
         self._kept = np.array([at for at in kept if at != self._target], np.intp)
         self._new_positions = np.full(len(columns), -1, np.int32)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.dataset import Attribute, Dataset, Numbered
-from mlbench.data.reader import columns_of_kind
+from mlbench.data.reader import as_dense, columns_of_kind
 from mlbench.data.wording import how_to_keep, listed
 from mlbench.experiment.leaks.copies import distinct_rows
 from mlbench.experiment.leaks.identifiers import find_identifiers
@@ -61,8 +61,11 @@ def choose_features(sets: list[Dataset], keep: list[str]) -> Features:
     features.unusable += leave_out(row_names, "Row names are left out")
     features.unusable += leave_out(text, "Text and date columns are left out")
     if min(X.shape) > 0:
-        identifiers = find_identifiers(X, distinct_rows(block_hashes(X)), attributes)
+        rows = distinct_rows(block_hashes(X))
+        identifiers = find_identifiers(X, rows, attributes)
         features.leaks += leave_out(identifiers, "Row numbers and identifiers are left out")
+        if any(_repeats(X[:, [at]], rows) for at in left_out.intersection(identifiers)):
+            features.notes[-1] += " To hold out the rows of one value together: --group NAME."
         features.leaks += leave_out(_recodings(X, train), "Left out, as the target recoded")
 
     features.columns = np.delete(features.columns, list(left_out))
@@ -82,6 +85,10 @@ def _in_use(sets: list[Dataset]) -> Features:
     return Features(
         used, notes=[f"Columns that hold only zeros are left out: {width - len(used):,}."]
     )
+
+
+def _repeats(column: Any, rows: np.ndarray) -> bool:
+    return len(np.unique(as_dense(column)[rows], equal_nan=False)) < 0.9 * len(rows)
 
 
 def _recodings(X: Any, train: Dataset) -> list[int]:

@@ -51,7 +51,7 @@ def propose(file: Path, options: Overrides, task: str, config_path: Path | None 
         if not metric and (share := suite.largest_share_if_unbalanced(material)):
             metric = "balanced_error"
             found = f"One class has {share:.0%} of the rows, so the metric is balanced error"
-            notes.append(f"{found}, and models weigh all classes alike. To undo: --metric error.")
+            notes.append(f"{found}. To undo: --metric error.")
         data.folds = suite.choose_folds(material, metric or "error")
         families = suite.classifiers(material, metric or "error")
     else:

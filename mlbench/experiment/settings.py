@@ -86,8 +86,11 @@ def resolve_config(document: Document, overrides: Overrides) -> Config:
     _resolve_libraries(config, document, overrides)
     _resolve_data(config, document, overrides)
     _name_experiments(config, document)
+    written = config.metric
     config.metric = checked_metric(overrides.metric) if overrides.metric else config.metric
     for experiment in config.experiments:
+        if overrides.metric and (experiment.metric or written) == "balanced_error" != config.metric:
+            experiment.class_weight = None  # it went with that metric
         experiment.metric = (
             config.metric if overrides.metric else experiment.metric or config.metric
         )

@@ -67,9 +67,11 @@ def material_of(
     tested = parts[1] if parts[1:] else None
     material = Material(parts[0], tested, features.nominal, groups, tuple(features.leaks))
     if classify:
+        said = len(notes)
         if data.copies != "allow":
             material = _without_leaking_copies(material, notes, files[1])
-        _check_divisible(material, data.folds, files[0])
+        if why_not := _why_indivisible(material, data.folds):
+            raise InputError(" ".join([why_not, *notes[said:]]), files[0])
     return material, notes
 
 
@@ -112,8 +114,13 @@ def _without_leaking_copies(material: Material, notes: list[str], test_file: Any
         return material
     rows = len(train.y)
     if repeats := int((originals[:rows] != np.arange(rows)).sum()):
-        material = replace(material, groups=joined(material.groups, originals[:rows]))
+        before, material = (
+            material,
+            replace(material, groups=joined(material.groups, originals[:rows])),
+        )
         found = f"Copies of a row stay on one side of every split: {counted(repeats, 'row')}"
+        if before.groups is not None and material.units < before.units:
+            found += f", which join {before.units:,} groups into {material.units:,}"
         notes.append(f"{found}. To split them as usual: {_ALLOW_COPIES}.")
     is_new = originals[rows:] >= rows
     if test and not is_new.all():
@@ -127,9 +134,10 @@ def _without_leaking_copies(material: Material, notes: list[str], test_file: Any
     return material
 
 
-def _check_divisible(material: Material, folds: int | None, file: Any) -> None:
+def _why_indivisible(material: Material, folds: int | None) -> str | None:
     if material.test is None and material.units < 2:
-        raise InputError("all its rows are in one group, so none can be held out.", file)
+        return "all its rows are in one group, so none can be held out."
     if material.units < (folds or 0):
         units = f"{material.units} {'rows' if material.groups is None else 'groups'}"
-        raise InputError(f"its {units} are too few for {folds} folds. Use fewer.", file)
+        return f"its {units} are too few for {folds} folds. Use fewer."
+    return None

@@ -11,7 +11,7 @@ import numpy as np
 from mlbench.data.dataset import Attribute
 from mlbench.data.wording import quoted
 from mlbench.errors import InputError
-from mlbench.experiment.column_names import names_a_quantity
+from mlbench.experiment.column_names import names_a_quantity, names_classes
 
 _FEW_CODES = 10
 _FEW_TEXTS = 20
@@ -35,7 +35,10 @@ def check_classes(target: Attribute, y: np.ndarray, insist: bool, file: Any) -> 
         found = f"the target {name} has {values:,} values in {len(y):,} rows, so it is not a class"
         kind = "it looks like free text."
         if target.kind in ("numeric", "date"):
-            kind = "it looks continuous, a quantity, and mlbench has no regression."
+            why = (
+                "it is named like" if names_a_quantity(target.name) else "it looks continuous, like"
+            )
+            kind = f"{why} a quantity, and mlbench has no regression."
         raise InputError(f"{found}: {kind} {TARGET_ADVICE} {_INSIST}", file)
 
 
@@ -51,6 +54,10 @@ def looks_like_classes(target: Attribute, y: np.ndarray) -> bool:
         return False
     span = values[-1] - values[0] + 1
     is_numbered = values[0] in (-1, 0, 1) and len(values) >= 0.8 * span
+    if len(values) <= _FEW_CODES and names_classes(target.name):
+        return True
+    if len(values) <= _FEW_TEXTS and values[0] in (0, 1):  # codes of which some are unused
+        is_numbered |= bool(np.median(np.diff(values)) == 1)
     if len(values) > _FEW_CODES:
         repeats = len(values) <= _FEW_TEXTS or len(y) >= _MIN_ROWS_A_CLASS * len(values)
         if not (is_numbered and repeats):

@@ -85,6 +85,8 @@ def _about_figures(result: Result, sheet: Sheet) -> list[str]:
     lines = []
     if any(case.folds and case.measured for case in result.rows):
         lines.append(f"Times are totals over the folds. ± gives a {CONFIDENCE:.0%} interval.")
+    if any(case.class_weight and case.measured for case in result.rows):
+        lines.append("Models weigh all classes alike, by `class_weight: balanced`.")
     if any(case.grid and case.measured for case in result.rows):
         lines.append("A fit time includes its search, which used training rows only.")
     if any(one.fit and one.fit.interval for one in speedups):

@@ -173,3 +173,12 @@ def test_kept_columns_are_read_as_numbers_or_labels(write):
     assert kinds(data) == ["numeric", "nominal", "nominal"]
     assert spelled(data)[-1] == [1199, "n1199", "a"]
     assert "Did you mean 'note'" in refusal(path, keep="notes")
+
+
+def test_numbers_beside_a_name_for_the_class_are_names(write):
+    data = mlbench.load(write("a.csv", "400,410,class\n0.3,1.2,oak\n0.1,1.1,elm\n"))
+    assert (data.attributes[0].name, data.target.values) == ("400", ("elm", "oak"))
+
+
+def test_every_level_of_an_unnamed_index_is_row_names(write):
+    assert mlbench.load(write("a.csv", ",,a,b,y\n0,0,5,6,p\n0,1,7,8,q\n")).row_names == ("x1", "x2")

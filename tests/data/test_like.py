@@ -54,3 +54,10 @@ def test_libsvm_columns_that_training_ignored_are_left_out(write):
     assert mlbench.load(write("next.svm", "1 1:4 2:5\n"), like=train).X.toarray().tolist() == [
         [5, 0]
     ]
+
+
+def test_the_training_files_decimal_mark_settles_a_doubt(write):
+    train = mlbench.load(write("train.csv", "a;b;y\n1.250,5;1;p\n"))
+    assert mlbench.load(write("next.csv", "a;b;y\n1.250;1,250;p\n"), like=train).X.tolist() == [
+        [1250, 1.25]
+    ]

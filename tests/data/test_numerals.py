@@ -24,10 +24,13 @@ def column(write, cells, separator=",", **options):
         (";", ["1.234,5 €", "2.000 €", "7 €"], [1234.5, 2000, 7]),
         (";", ["1\u00a0234,5", "1\u202f000", "1.234"], [1234.5, 1000, 1234]),
         (";", ["12,5%", "3%"], [0.125, 0.03]),
+        (";", ["1.234", "950", "12.500"], [1234, 950, 12500]),
+        (";", ["1.234", "950", "12.501"], [1.234, 950, 12.501]),
+        (";", ["R$ 1.000,50", "R$ 2,00"], [1000.5, 2]),
         ("\t", ["1,234", "0.5"], [1234, 0.5]),
         (",", ["1", "#DIV/0!", "#VALUE!", "#N/A"], [1, None, None, None]),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_numbers_as_spreadsheets_show_them(write, separator, cells, values):
     assert [row[0] for row in spelled(column(write, cells, separator))] == values
@@ -91,3 +94,13 @@ def test_a_bare_na_among_other_classes_is_missing_and_said(write):
     data = mlbench.load(write("a.csv", "a,y\n1,yes\n2,NA\n3,no\n"))
     assert data.labels.tolist() == ["yes", None, "no"]
     assert "--missing ''" in data.notes[0]
+
+
+def test_a_word_among_numbered_classes_is_a_class(write):
+    rows = "".join(f"1,{grade}\n" for grade in ["K", *range(1, 16)] * 3)
+    assert len(mlbench.load(write("a.csv", "a,grade\n" + rows)).target.values) == 16
+
+
+def test_a_late_decimal_comma_is_no_label(write):
+    rows = "".join(f"{cell};a\n" for cell in [*range(50)] * 6 + ["2,5"] * 60)
+    assert refusal(write("a.csv", "v;y\n" + rows)).startswith("302: ")

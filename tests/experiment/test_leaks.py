@@ -39,7 +39,11 @@ LEAKS = {
     "a block a class": 100_000 * Y + np.tile(RNG.permutation(ROWS // 3), 3),
     "starting again": np.arange(ROWS) % 170,
     "long codes": RNG.integers(10**8, 10**9, ROWS),
-    "customerNo": RNG.choice(10**5, ROWS),
+    "sampled": RNG.choice(4 * ROWS, ROWS, replace=False),
+    "sampled in order": np.sort(RNG.choice(10**6, ROWS, replace=False)),
+    "blocks in tens": 10_000 * Y + 10 * (np.arange(ROWS) % 100),
+    "invoiceNo": RNG.integers(10**5, 10**6, ROWS),
+    "CUSTOMERID": RNG.choice(10**5, ROWS),
     "patient_id": np.repeat(RNG.choice(10**4, ROWS // 5), 5),
     "recoded": np.array([7.5, -1, 3])[Y],
     "recoded as text": np.array(["p", "q", "r"])[Y],
@@ -48,11 +52,14 @@ LEAKS = {
 }
 FEATURES = {
     "distinct": RNG.choice(10**5, ROWS, replace=False),
-    "sorted by it": np.sort(RNG.choice(10**5, ROWS, replace=False)),
-    "price": RNG.integers(10**7, 10**8, ROWS),
+    "sorted by it": np.sort(RNG.lognormal(12, 1, ROWS).astype(int)),
+    "sorted price": np.sort(RNG.choice(10**5, ROWS, replace=False)),
+    "reynolds_number": RNG.choice(10**6, ROWS, replace=False),
+    "cycle": np.arange(ROWS) % 48,
+    "price_paid": RNG.integers(10**7, 10**8, ROWS),
     "price_index": RNG.choice(10**5, ROWS, replace=False),
     "hour": np.arange(ROWS) % 24,
-    "store_id": RNG.integers(0, 12, ROWS),
+    "store_id": RNG.integers(0, 25, ROWS),
     "decides the class": 10 * Y + RNG.integers(0, 3, ROWS),
     "right but once": np.where(np.arange(ROWS) == 150, 0, Y),
     "marks one class": Y == 1,
@@ -74,12 +81,14 @@ def test_a_true_feature_stays(load, name):
     assert (material.train.X.shape[1], notes) == (5, [])
 
 
-def test_the_target_as_a_column_for_each_class_is_left_out(load):
-    assert load(table(**{f"is{one}": 1 * (one == Y) for one in range(3)}))[0].leaks == (
-        "is0",
-        "is1",
-        "is2",
-    )
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_target_as_a_column_for_each_class_is_left_out(load, first):
+    marks = {f"is{one}": 1 * (one == Y) for one in range(first, 3)}
+    assert load(table(**marks))[0].leaks == tuple(marks)
+
+
+def test_a_key_that_repeats_is_offered_as_the_group(load):
+    assert "--group" in load(table(patient_id=LEAKS["patient_id"]))[1][0]
 
 
 def test_leaks_are_found_in_sparse_files(tmp_path):

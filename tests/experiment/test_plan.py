@@ -165,3 +165,8 @@ def test_a_warm_rows_tighter_tolerance_is_marked(plan_of):
     ours, theirs = plan_of(text, first="data: {train: rows.arff, folds: 3}").cases
     assert "a tighter tol" in ours.notes[0]
     assert theirs.notes == ["starts cold"]
+
+
+def test_another_metric_on_the_command_line_ends_the_balancing(plan_of):
+    text = "metric: balanced_error\nexperiments: [{algorithms: svm.smo, class_weight: balanced}]"
+    assert plan_of(text, metric="error").cases[0].class_weight is None

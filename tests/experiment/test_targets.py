@@ -13,6 +13,7 @@ CLASSES = {
     "letters": lambda rng: rng.integers(1, 27, ROWS),
     "a hundred": lambda rng: rng.integers(0, 100, 5 * ROWS),
     "few odd codes": lambda rng: rng.choice([101, 205, 990], ROWS),
+    "codes with gaps": lambda rng: rng.choice([*range(1, 8), 12, 13, 16, 17, 24], ROWS),
     "uneven": lambda rng: rng.choice(
         10, ROWS, p=np.array([9, 1, 30, 2, 14, 1, 20, 3, 19, 1]) / 100
     ),
@@ -39,7 +40,13 @@ def test_codes_are_told_from_quantities_by_their_values(kind):
 
 @pytest.mark.parametrize(
     ("name", "is_class"),
-    [("num_children", False), ("VisitCount", False), ("price_range", True), ("stage", True)],
+    [
+        ("num_children", False),
+        ("VisitCount", False),
+        ("price_range", True),
+        ("stage", True),
+        ("n_class", True),
+    ],
 )
 def test_a_name_settles_what_the_values_cannot(name, is_class):
     assert looks_like_classes(Attribute(name), np.arange(100.0) % 4) == is_class

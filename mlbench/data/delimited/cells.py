@@ -106,6 +106,8 @@ def _check_utf8(text: bytes) -> None:
 def _describe_width(cells: int, width: int) -> str:
     if cells < width:
         advice = "Is it cut off? Leave a missing cell empty, and remove notes from the table."
+    elif cells == width + 1:
+        advice = "Quote a cell that holds the separator. Above row names, add one to the header."
     else:
         advice = "Quote a cell that holds the separator, and remove any title above the header."
     return f"this row has {counted(cells, 'cell')}, but the first row has {width:,}. {advice}"

@@ -24,7 +24,7 @@ from mlbench.data.reader import Hints
 from mlbench.data.wording import counted, how_to_keep, not_a_number, quoted
 
 _FEW_VALUES = 20
-# With no more different numbers than this, a word among them is just one more label.
+# Among no more different numbers than this, or `_FEW_VALUES` that repeat, a word is one more label.
 _FEW_NUMBERS = 10
 _LONGEST_EXAMINED = 100
 _LOCAL_NUMBER = re.compile(
@@ -49,7 +49,7 @@ class Columns:
         hints: Hints,
     ) -> None:
         self._names, self._survey, self._dialect, self._hints = names, survey, dialect, hints
-        self.placeholders = dict(hints.missing.placeholders)
+        self.placeholders = dict(hints.notation.placeholders)
         self.notes: list[str] = []
         self._distinct_numbers: dict[int, int] = {}
         self._numbers = {
@@ -87,7 +87,7 @@ class Columns:
         if like and like.kind != "numeric":
             is_nominal = like.kind == "nominal"
             return distinct.attribute(name, True) if is_nominal else Attribute(name, like.kind)
-        if not survey.texts[column] or self._holds_numbers(column):
+        if not survey.texts[column] or self._holds_numbers(column, is_target):
             return Attribute(name)
         if column in survey.iso_dates:
             return Attribute(name, "date")
@@ -108,12 +108,13 @@ class Columns:
             raise LineError(_describe_stray(name, text), line)
         return distinct.attribute(name, is_target)
 
-    def _holds_numbers(self, column: int) -> bool:
+    def _holds_numbers(self, column: int, is_target: bool) -> bool:
         name, numbers = self._names[column], self._numbers.get(column)
         if numbers is None:
             return False
         if numbers.words.keys() - {self.placeholders.get(name)}:
-            if not self._has_placeholder(column) or name in self.placeholders:
+            # In the target, the word may be a class, whose rows would be lost.
+            if is_target or not self._has_placeholder(column) or name in self.placeholders:
                 return False
             [(word, count)] = numbers.words.items()
             self.placeholders[name] = word
@@ -130,10 +131,11 @@ class Columns:
     def _has_placeholder(self, column: int) -> bool:
         """One word, used again and again among many numbers. `<0.5` says more than "missing"."""
         name, words = self._names[column], self._numbers[column].words
-        if self._hints.missing.spellings is not None or name in self._hints.keep:
+        if self._hints.notation.missing is not None or name in self._hints.keep:
             return False
         word, count = words.most_common(1)[0]
-        is_many = self._distinct_numbers[column] > _FEW_NUMBERS or name in self._hints.like
+        few = _FEW_VALUES if self._survey.distinct[column].repeats else _FEW_NUMBERS
+        is_many = self._distinct_numbers[column] > few or name in self._hints.like
         return (
             is_many and len(words) == 1 and count > 1 and word != name and not _DIGIT.search(word)
         )
@@ -144,8 +146,11 @@ class Columns:
         numbers, texts = survey.numbers[column] + formatted, survey.texts[column] - formatted
         if numbers > texts and (texts <= 2 or (numbers >= 9 * texts and len(values) > _FEW_VALUES)):
             return True
-        if found and len(found.words) <= FEW_WORDS and self._distinct_numbers[column] > _FEW_VALUES:
-            return not (repeats and any(map(_DIGIT.search, found.words)))
+        # Repeated numbers beside `90+` are labels.
+        is_many = self._distinct_numbers.get(column, 0) > _FEW_VALUES
+        words = found.words if found and len(found.words) <= FEW_WORDS and is_many else ()
+        if words and not (repeats and any(map(_DIGIT.search, words))):
+            return True
         few = len(values) <= _FEW_VALUES and repeats
         if all(map(_LOCAL_NUMBER.fullmatch, values)):
             return numbers > 0 or not few
@@ -175,7 +180,9 @@ def _refuse_mixed_units(name: str, numbers: NumberSurvey) -> None:
 
 
 def _describe_stray(name: str, text: str) -> str:
-    advice = "Correct the cell, or ignore the column."
-    if not _DIGIT.search(text) and len(text) <= _LONGEST_EXAMINED and text.isprintable():
-        advice = f"If it means missing, add --missing={shlex.quote(text)}. If not, correct it."
-    return f"in the numeric column {quoted(name)}, {not_a_number(text)} {advice}"
+    cause, advice = not_a_number(text), "Correct the cell, or ignore the column."
+    if (unit := _WITH_UNIT.fullmatch(text)) and unit[1].isalpha():
+        cause = f"{quoted(text)} is not a number: remove the unit {quoted(unit[1])}."
+    elif len(text) <= _LONGEST_EXAMINED and text.isprintable():
+        advice = f"Correct the cell or, if it means missing, add --missing={shlex.quote(text)}."
+    return f"in the numeric column {quoted(name)}, {cause} {advice}"

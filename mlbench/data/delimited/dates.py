@@ -15,18 +15,21 @@ _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0
 _DAY = r"\d\d?(st|nd|rd|th|\.)?"
 _ANY_DATE = re.compile(
     r"([a-z]{3,9},? )?"  # a weekday
-    r"(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    r"(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d\d"
     r"|(19|20)\d{6}(?=[T ]\d)|\d{4}年\d\d?月\d\d?日"
     rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]{{0,2}}(\d\d){{1,2}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
     rf"|{_MONTH}[-/ ]{_DAY},?( [\d:]+( [a-z]+)?)?[-/ ](\d\d){{1,2}})"
     r"([T ,:].*)?",
     re.IGNORECASE,
 )
+# Or a code, such as a fertiliser's 10-20-10, if there are few.
+_SHORT_DATE, _FEW_CODES = re.compile(r"\d\d[-.]\d\d[-.]\d\d( .*)?"), 10
 
 
 def are_dates(values: list[str]) -> bool:
     """Whether most are whole dates, in whatever spelling."""
-    return 2 * sum(bool(_ANY_DATE.fullmatch(value)) for value in values) > len(values)
+    patterns = [_ANY_DATE, *[_SHORT_DATE] * (len(values) > _FEW_CODES)]
+    return 2 * sum(any(one.fullmatch(value) for one in patterns) for value in values) > len(values)
 
 
 def read_seconds(cells: Cells, column: int, name: str) -> np.ndarray:
@@ -40,6 +43,7 @@ def read_seconds(cells: Cells, column: int, name: str) -> np.ndarray:
             moment = datetime.fromisoformat(text)
         except ValueError:
             message = f"in {quoted(name)}, {quoted(text)} is not a date like 2024-01-31."
+            message += " Correct the cell, name it with --missing, or ignore the column."
             raise LineError(message, cells.lines[(codes == code).argmax()]) from None
         seconds[code] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return seconds[codes]

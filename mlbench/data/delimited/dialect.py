@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from mlbench.data.delimited.titles import count_titles, sample_rows, table_width
 
 _SAMPLE_LINES = 200
-_DIGITS = re.compile(r"[^\w.,]*([\d.,'’\s]*\d)([eE][-+−]?\d+)?[^\w.,]*")
+_DIGITS = re.compile(
+    r"[-(]?(?:[A-Z]{1,3}(?=[^\w.,-]))?[^\w.,]*([\d.,'’\s]*\d)([eE][-+−]?\d+)?[^\w.,]*([A-Z]{3})?"
+)
 # 1,234 and 1.234 settle nothing: each may be a thousand and more.
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_COMMA = re.compile(r"\d+([.'’\s]\d{3})*,\d+|[1-9]\d{0,2}(\.\d{3}){2,}")
@@ -37,9 +39,12 @@ def find_dialect(head: bytes, usual_separator: str) -> Dialect:
     skipped = bool(declared) + (rows[titles - 1].last_line if titles else 0)
     table = rows[titles:]
     cells = {cell for row in table for cell in row.cells if "," in cell or "." in cell}
-    return Dialect(
-        separator, _has_decimal_comma(cells, separator), skipped, titles, table_width(table)
-    )
+    decimal_comma = _has_decimal_comma(cells, separator)
+    if decimal_comma is None and any(
+        map(_has_thousands_points, zip(*(r.cells for r in table[1:])))
+    ):
+        decimal_comma = True
+    return Dialect(separator, decimal_comma, skipped, titles, table_width(table))
 
 
 def _find_separator(text: str, usual: str) -> str:
@@ -67,3 +72,11 @@ def _has_decimal_comma(cells: set[str], separator: str) -> bool | None:
     if any(map(_DECIMAL_COMMA.fullmatch, telling)):
         return True
     return False if separator == "," else None
+
+
+def _has_thousands_points(column: tuple[str, ...]) -> bool:
+    """No format for decimals writes both 12.500 and 950."""
+    pointed = (cell for cell in column if _EITHER_WAY.fullmatch(cell) and "." in cell)
+    is_padded = any(cell.endswith("0") for cell in pointed)
+    whole = [cell for cell in column if cell.isdecimal() and cell != "0"] if is_padded else []
+    return 0 < max(map(len, whole), default=0) <= 3

@@ -11,6 +11,7 @@ from mlbench.data.delimited.dialect import Dialect
 from mlbench.data.delimited.numerals import read_numerals
 from mlbench.data.delimited.spelling import unguard_name
 from mlbench.data.lines import LineError
+from mlbench.data.reader import TARGET_NAMES
 from mlbench.data.wording import quoted
 
 # So many numbers are seldom in ascending order by chance.
@@ -23,15 +24,20 @@ def read_names(first: Cells, second: Cells | None, dialect: Dialect) -> list[str
     """The names in the first row, or None if its numbers show that it is data."""
     names = [first.text(column, 0) for column in range(len(first.numbers))]
     numbers, formatted = first.numbers[~np.isnan(first.numbers)], _formatted(first, dialect)
-    has_numbers, heads_numbers = len(numbers) > 0, False
+    has_numbers, is_header = len(numbers) > 0, False
     if second is not None:
         formatted_below = _formatted(second, dialect)
         has_numbers |= bool((formatted & formatted_below).any())
         words = first.is_text[:, 0] & ~formatted
-        heads_numbers = bool((words & (formatted_below | ~np.isnan(second.numbers[:, 0]))).any())
+        is_header = bool((words & (formatted_below | ~np.isnan(second.numbers[:, 0]))).any())
+        # As in spectra, whose other names are wavelengths.
+        is_header |= any(
+            names[at].casefold() in TARGET_NAMES and second.text(at, 0) != names[at]
+            for at in np.flatnonzero(words).tolist()
+        ) and bool((np.diff(numbers) > 0).all())
     # pandas calls unnamed columns 0, 1, 2 and so on.
     counts_up = len(numbers) > 1 and np.array_equal(numbers, np.arange(len(numbers)))
-    if has_numbers and not heads_numbers and not counts_up:
+    if has_numbers and not is_header and not counts_up:
         if _may_be_names(numbers, second):
             message = "this row could be names or data. Start each column's name with a letter."
             raise LineError(message, first.lines[0])

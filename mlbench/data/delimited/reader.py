@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from mlbench.data.dataset import Attribute
+from mlbench.data.dataset import Attribute, Notation
 from mlbench.data.delimited import header
 from mlbench.data.delimited.cells import Cells, read_cells
 from mlbench.data.delimited.columns import Columns
@@ -33,6 +33,8 @@ class CsvReader(Reader):
         source.allow_rereading()
         self._source, self._hints, self.name = source, hints, source.plain_name.stem
         self._dialect = find_dialect(source.head, self._usual_separator)
+        if self._dialect.decimal_comma is None:
+            self._dialect = replace(self._dialect, decimal_comma=hints.notation.decimal_comma)
         titles = counted(self._dialect.titles, "line")
         self.notes = (f"Skipped above the table: {titles}.",) * bool(self._dialect.titles)
         with self._locating():
@@ -59,7 +61,7 @@ class CsvReader(Reader):
             raise InputError(str(error), self._source.name, error.offset) from None
 
     def _batches(self) -> Iterator[Cells]:
-        batches = read_cells(self._source, self._dialect, self._hints.missing.spellings)
+        batches = read_cells(self._source, self._dialect, self._hints.notation.missing)
         return itertools.islice(batches, self._has_header, None)
 
     def _read_header(self) -> tuple[list[str], Survey]:
@@ -109,19 +111,20 @@ class CsvReader(Reader):
         target = hints.choose_target([names[column] for column in kept])
         kept.sort(key=lambda column: hints.target is None and names[column] == target)
         # Row names, as pandas and R write them. As numbers they could give away the class.
-        has_row_names = self._has_header and not written[0] and not hints.wants_values(names[0])
-        if has_row_names:
-            hints = replace(hints, ignore=hints.ignore | {names[0]})
-            self.row_names = (names[0],)
+        unnamed = len(list(itertools.takewhile("".__eq__, written))) * self._has_header
+        self.row_names = tuple(name for name in names[:unnamed] if not hints.wants_values(name))
+        hints = replace(hints, ignore=hints.ignore | {*self.row_names})
         self._columns = Columns(names, survey, self._batches, self._dialect, hints)
         attributes = {
-            column: Attribute(names[0], "string")
-            if column == 0 and has_row_names
+            column: Attribute(names[column], "string")
+            if names[column] in self.row_names
             else self._columns.attribute(column, names[column] == target)
             for column in kept
         }
         self.notes += tuple(self._columns.notes)
-        self.missing = replace(hints.missing, placeholders=self._columns.placeholders)
+        self.notation = Notation(
+            hints.notation.missing, self._dialect.decimal_comma, self._columns.placeholders
+        )
         for column in (column for column in kept if names[column] == target):
             self._check_missing_labels(column, attributes[column], survey)
         return attributes
@@ -138,7 +141,7 @@ class CsvReader(Reader):
 
     def _check_missing_labels(self, column: int, target: Attribute, survey: Survey) -> None:
         """A bare NA among the classes may be one of them, such as North America."""
-        if target.kind != "nominal" or self._hints.missing.spellings is not None:
+        if target.kind != "nominal" or self._hints.notation.missing is not None:
             return
         # A file that quotes its labels, as R does, has told the two apart.
         quotes = any(f'"{label}"'.encode() in self._source.head for label in target.values)

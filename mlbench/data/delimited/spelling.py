@@ -15,7 +15,7 @@ _SPREADSHEET_ERRORS = [
 # In quotes, NA is text.
 MISSING = ["", NA, "?", *_SPREADSHEET_ERRORS]
 # Among numbers these are missing too, in any case. Among text they may be labels.
-MISSING_NUMBER = [*map(str.lower, MISSING), "nan", "-nan", "+nan", "n/a", "null", "<na>"]
+MISSING_NUMBER = [*map(str.lower, MISSING), "nan", "-nan", "+nan", "n/a", "null", "<na>", "."]
 PADDING = " \t\0\u00a0\u3000"
 
 # A spreadsheet would run such text as a formula, unless an apostrophe comes first.

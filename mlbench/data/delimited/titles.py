@@ -80,7 +80,10 @@ def _is_header_below_titles(rows: list[Row], at: int, width: int) -> bool:
         header.first_line > above[-1].last_line + 1 and below[0].first_line == header.last_line + 1
     )
     # A full row is no title, unless it is the only row and a blank line follows.
-    is_lesser = all(not row.fits(width) or row.filled < header.filled for row in above)
+    is_lesser = all(
+        not row.fits(width) or row.filled < header.filled or row.cells[0].startswith("# ")
+        for row in above
+    )
     if not (is_lesser or (stands_apart and at == 1 and not above[0].has_number)):
         return False
     if not header.fits(width) or 2 * header.filled <= width or header.has_number:

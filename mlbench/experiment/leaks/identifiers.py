@@ -1,7 +1,7 @@
 """Columns that name rows and say nothing of them. In a file sorted by class they give it away.
 
 Measured whole numbers that lie close together collide. Identifiers never do, so distinct values
-that are tightly packed, or that rise evenly down the file, were handed out and not measured.
+that are tightly packed, or that rise steadily down the file, were handed out and not measured.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from mlbench.data.dataset import Attribute
 from mlbench.data.reader import as_dense
-from mlbench.experiment.column_names import names_a_key, names_a_quantity, names_an_identifier
+from mlbench.experiment import column_names
 
 _SAMPLED_ROWS = 200
 _FEWEST_ROWS = 8
@@ -20,6 +20,7 @@ _FEWEST_ROWS = 8
 _MANY = 20
 _MOSTLY = 0.9
 _LONG_CODE = 1e7
+_MOST_ROWS_A_KEY = 10
 
 
 def find_identifiers(X: Any, rows: np.ndarray, attributes: Sequence[Attribute]) -> list[int]:
@@ -59,30 +60,39 @@ def _is_identifier(attribute: Attribute, values: np.ndarray) -> bool:
         return share >= _MOSTLY and len(distinct) > _MANY
     if _counts_rows(values, distinct):
         return True
-    if names_a_key(name) and len(distinct) > _MANY and share >= 1 / _MANY:
+    is_key = column_names.names_a_key(name)
+    if is_key and len(distinct) > _MANY and share >= 1 / _MOST_ROWS_A_KEY:
         return True
-    if share >= _MOSTLY and names_an_identifier(name):
+    has_one_length = distinct[-1] < 10 * distinct[0]
+    is_serial = has_one_length and column_names.names_a_serial(name)
+    if share >= _MOSTLY and (is_key or is_serial or column_names.names_a_row_number(name)):
         return True
-    if share < 0.99 or len(distinct) <= _MANY or names_a_quantity(name):
+    if share < 0.99 or len(distinct) <= _MANY or column_names.mentions_a_quantity(name):
         return False
     gaps = np.diff(distinct)
-    is_packed = (gaps == 1).sum() >= max(_MANY, len(gaps) / 2)
-    is_long_code = distinct[0] >= _LONG_CODE and distinct[-1] < 10 * distinct[0]
-    return bool(is_packed or is_long_code or _is_serial(values, gaps))
+    is_packed = (gaps == 1).sum() >= max(_MANY, len(gaps) / 10)
+    is_long_code = has_one_length and distinct[0] >= _LONG_CODE
+    return bool(is_packed or is_long_code or _rises_steadily(values, gaps))
 
 
 def _counts_rows(values: np.ndarray, distinct: np.ndarray) -> bool:
-    """It goes up or down by one a row. It may start again, where files were joined."""
+    """It goes up or down by one a row. It may start again where files were joined, but not in a
+    cycle, as the hour of the week does."""
     steps = np.diff(values)
-    is_counter = max((steps == 1).mean(), (steps == -1).mean()) >= _MOSTLY
-    is_long = len(distinct) > max(2 * _MANY, len(values) / _MANY)
-    return bool(is_counter and (len(distinct) == len(values) or is_long))
+    if max((steps == 1).mean(), (steps == -1).mean()) < _MOSTLY:
+        return False
+    if len(distinct) == len(values):
+        return True
+    runs = np.diff(np.flatnonzero(np.abs(steps) > len(distinct) / 2))
+    is_cycle = len(runs) > 0 and np.median(runs) >= _MOSTLY * len(distinct)
+    return not is_cycle and len(distinct) > max(2 * _MANY, len(values) / _MANY)
 
 
-def _is_serial(values: np.ndarray, gaps: np.ndarray) -> bool:
-    """In order, and unlike a measurement that the file is sorted by, whose gaps are uneven."""
+def _rises_steadily(values: np.ndarray, gaps: np.ndarray) -> bool:
+    """In order, and unlike a sorted measurement, which thins out at its ends."""
     steps = np.diff(values)
     if max((steps > 0).mean(), (steps < 0).mean()) < 0.98:
         return False
-    is_even = gaps.std() < 0.8 * gaps.mean()
-    return bool(is_even or (gaps == 1).sum() >= _MANY or values.max() < 1.5 * values.min())
+    has_one_step = (gaps == np.median(gaps)).mean() >= 0.5
+    is_even = gaps.std() < 1.3 * gaps.mean()  # 1 if they were drawn evenly from a range
+    return bool(has_one_step or is_even or (gaps == 1).sum() >= _MANY)

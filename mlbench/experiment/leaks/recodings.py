@@ -18,7 +18,7 @@ _CHANCE = 1e-3
 
 
 def find_recodings(X: Any, y: np.ndarray) -> list[int]:
-    """Their positions. A column for each class that marks its rows is one recoding too."""
+    """Their positions. Columns that mark every class, or all but one, are one recoding too."""
     classes = int(y.max()) + 1
     whole: list[int] = []
     marks: dict[int, int] = {}
@@ -36,7 +36,7 @@ def find_recodings(X: Any, y: np.ndarray) -> list[int]:
             elif len(sizes) == 2 and sizes.min() == 1:
                 marks[column] = int(np.flatnonzero(codes == sizes.argmin())[0])
             break
-    return sorted([*whole, *(marks if len(set(marks.values())) == classes else ())])
+    return sorted([*whole, *(marks if len(set(marks.values())) >= classes - 1 else ())])
 
 
 def _candidates(X: Any, y: np.ndarray) -> np.ndarray:
