@@ -12,7 +12,7 @@ from mlbench.runner.protocol import Job, Reply, Step
 from mlbench.runner.schedule import samples_left
 from mlbench.runner.throttle import Throttle
 
-_TRIFLING_SAVE_SECONDS, _TRIFLING_COUNT_SECONDS = 0.02, 2e-4
+_TRIFLING_SAVE_SECONDS, _TRIFLING_COUNT_SECONDS = 5e-3, 2e-4
 
 
 class Observer(Protocol):

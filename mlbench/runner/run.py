@@ -132,7 +132,8 @@ def _sample_here(ledger: Ledger, executor: LocalExecutor) -> None:
             return reply
 
         ledger.announce(case)
-        return retakes.take(sample, budget.has_time_for)
+        # One of a search's many fits is not worth the pause.
+        return sample() if case.setting else retakes.take(sample, budget.has_time_for)
 
     schedule = Schedule(
         result.cases, config.repeats, execute, budget.may_repeat, by_value=budget.is_set
