@@ -85,10 +85,14 @@ def _about_figures(result: Result, sheet: Sheet) -> list[str]:
     lines = []
     if any(case.folds and case.measured for case in result.rows):
         lines.append(f"Times are totals over the folds. ± gives a {CONFIDENCE:.0%} interval.")
+    if any(case.class_weight and case.measured for case in result.rows):
+        lines.append("Models weigh all classes alike, by `class_weight: balanced`.")
     if any(case.grid and case.measured for case in result.rows):
         lines.append("A fit time includes its search, which used training rows only.")
     if any(one.fit and one.fit.interval for one in speedups):
         lines.append(f"A speed-up's range is its {CONFIDENCE:.0%} confidence interval.")
+    if any(ratio and ratio.is_unclear for one in speedups for ratio in (one.fit, one.predict)):
+        lines[-1] += f' "{figures.UNCLEAR}" is no clear difference: the range includes 1.'
     once = [case for case in result.rows if case.status == "ok" and len(times(case, "fit")) == 1]
     if once and result.config.repeats > 1:
         lines.append(f"Too slow to repeat, so timed once: {', '.join(one.title for one in once)}.")
