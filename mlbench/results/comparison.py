@@ -7,8 +7,7 @@ from mlbench.results import quality
 from mlbench.results.change import FALSE_ALARM_RATE, MIN_SAMPLES, Change, Verdict, judge_times
 from mlbench.results.differences import hardware_difference, problem_difference, thread_difference
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.resuming import settings_by_row
-from mlbench.results.timing import Phase, longest_sample, times
+from mlbench.results.timing import Phase, is_busy, longest_sample, quiet_times, times
 
 # A shorter phase is mostly the noise of the interpreter and the caches.
 _LEAST_SECONDS = 1e-3
@@ -69,12 +68,6 @@ def compare_results(old: Result, new: Result, rules: Rules) -> Comparison:
     return comparison
 
 
-def _was_busy(result: Result, row: CaseResult) -> bool:
-    """A search's time includes its settings'."""
-    settings = settings_by_row(result.cases)[row.key] if row.grid else []
-    return any(sample.busy for case in (row, *settings) for sample in case.whole_repeats)
-
-
 def _phases(old: CaseResult, new: CaseResult) -> list[Phase]:
     """Fit and predict are judged apart, so that a long one cannot hide a change in the other."""
     phases: tuple[Phase, ...] = ("fit", "predict")
@@ -132,11 +125,14 @@ class _Judge:
             verdicts.append(Verdict.NOT_JUDGED)
             finding.reasons.append(f"its times are from {unlike}")
         else:
-            busy = self._busy_sides(old, new)
+            # Paired times feel a busy machine alike.
+            paired, named = self.rules.paired, {"old": old, "new": new}
+            busy = [] if paired else [name for name in named if is_busy(named[name])]
+            usable = times if paired else quiet_times
             for phase in _phases(old, new):
-                sides = times(old, phase), times(new, phase)
+                sides = usable(old, phase), usable(new, phase)
                 finding.samples = min(map(len, sides))
-                change = judge_times(*sides, self.rules.threshold, self.risk, self.rules.paired)
+                change = judge_times(*sides, self.rules.threshold, self.risk, paired)
                 change = replace(change, verdict=Verdict.INCONCLUSIVE) if busy else change
                 finding.changes[phase] = change
                 verdicts.append(change.verdict)
@@ -145,14 +141,10 @@ class _Judge:
                     f"the machine was busy during the {' and the '.join(busy)} run"
                 )
             if finding.samples < MIN_SAMPLES:
-                finding.reasons.append(f"its times need {MIN_SAMPLES} repeats on each side")
+                kind = "undisturbed " if any(s.busy for s in old.samples + new.samples) else ""
+                finding.reasons.append(f"its times need {MIN_SAMPLES} {kind}repeats on each side")
         finding.verdict = min(verdicts, key=list(Verdict).index)
         return finding
-
-    def _busy_sides(self, old: CaseResult, new: CaseResult) -> list[str]:
-        """Paired times feel a busy machine alike."""
-        sides = {} if self.rules.paired else {"old": (self.old, old), "new": (self.new, new)}
-        return [name for name, side in sides.items() if _was_busy(*side)]
 
     def _other_machine(self, old: CaseResult, new: CaseResult) -> str | None:
         a, b = self.old.environment, self.new.environment

@@ -156,7 +156,7 @@ def _lasting_samples(case: CaseResult) -> list[Sample]:
 
 
 def _as_it_was(old: CaseResult, planned: CaseResult) -> CaseResult:
-    return old.model_copy(update={"dataset": planned.dataset, "group": planned.group})
+    return old.model_copy(update=planned.model_dump(include={"dataset", "group", "against"}))
 
 
 def _restore(cases: list[CaseResult], old: list[CaseResult], then: Config, now: Config) -> None:
@@ -171,6 +171,7 @@ def _restore_row(row: CaseResult, old: CaseResult, then: Config, now: Config) ->
         row.status, row.trace, row.regions = "ok", old.trace, old.regions
     elif old.status in ("timeout", "memory") and not _met_another_limit(old, then, now):
         row.status, row.reason, row.host = old.status, old.reason, old.host
+        row.stopped_after = old.stopped_after
 
 
 def _restore_setting(setting: CaseResult, old: CaseResult, row: CaseResult) -> None:

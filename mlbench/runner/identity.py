@@ -9,8 +9,8 @@ from mlbench.runner.code import code_hash, digest_of, hash_file, modules_named
 from mlbench.runner.environment import PACKAGES
 from mlbench.runner.named_files import NamedFiles
 
-# Names and numbers that shift when other cases are added.
-_INCIDENTAL = {"dataset", "group", "notes"}
+# These shift when other cases are added, or only say how it is shown.
+_INCIDENTAL = {"dataset", "group", "notes", "against"}
 
 
 class Identities:

@@ -7,6 +7,7 @@ from scipy import stats
 from mlbench.experiment.config import MAX_REPEATS
 from mlbench.results.change import FALSE_ALARM_RATE, MIN_SAMPLES, Verdict, judge_times
 from mlbench.results.comparison import Rules, compare_results
+from mlbench.results.timing import median_time
 from tests.results.made_up import case, result
 
 STEADY = (1.0, 1.01, 0.99)
@@ -212,11 +213,24 @@ def test_the_ratio_of_saved_runs_is_that_of_the_medians_in_their_tables():
 )
 def test_busy_samples_decide_nothing_unless_they_are_paired(side, factor, if_paired):
     cases = {"old": case(fit=STEADY), "new": case(fit=[factor * one for one in STEADY])}
-    cases[side].samples[1].busy = True
+    for sample in cases[side].samples[1:]:
+        sample.busy = True
     (finding,) = compare_results(*map(result, cases.values()), Rules()).findings
     assert finding.verdict == Verdict.INCONCLUSIVE
     assert finding.reasons == [f"the machine was busy during the {side} run"]
     assert verdict(*cases.values(), paired=True) == if_paired
+
+
+@pytest.mark.parametrize(("quiet", "wanted"), [(STEADY, "unchanged"), (STEADY[:2], "inconclusive")])
+def test_a_few_disturbed_repeats_are_left_out_as_in_the_table(quiet, wanted):
+    old, new = case(fit=STEADY), case(fit=[9, *quiet])
+    new.samples[0].busy = True
+    (finding,) = compare_results(result(old), result(new), Rules()).findings
+    assert finding.verdict == wanted
+    assert finding.changes["fit"].ratio == pytest.approx(
+        median_time(new, "fit") / median_time(old, "fit")
+    )
+    assert all("undisturbed" in reason for reason in finding.reasons)
 
 
 def test_a_busy_machine_does_not_excuse_a_worse_answer():

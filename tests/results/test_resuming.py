@@ -82,6 +82,8 @@ def test_an_experiment_is_never_finished_on_another_host():
 def test_a_timeout_stands_until_the_limit_is_raised_and_a_crash_is_tried_again():
     earlier = fresh()
     earlier.cases[0].status, earlier.cases[1].status = "timeout", "failed"
+    earlier.cases[0].stopped_after = 7
+    assert resumed(earlier).cases[0].stopped_after == 7
     assert [one.status for one in resumed(earlier).cases[:2]] == ["timeout", "partial"]
     assert resumed(earlier, timeout=9999).cases[0].status == "partial"
 
