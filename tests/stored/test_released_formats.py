@@ -25,8 +25,15 @@ def test_a_sparse_dataset_of_format_1():
     assert (data.y.tolist(), data.groups.tolist()) == ([1, -1], [7, 8])
 
 
+def without_later_keys(opened, stored):
+    if isinstance(stored, dict):
+        return {key: without_later_keys(opened[key], stored[key]) for key in stored}
+    if isinstance(stored, list):
+        return [without_later_keys(*pair) for pair in zip(opened, stored, strict=True)]
+    return opened
+
+
 def test_a_result_of_format_1():
     path = HERE / "format-1-result.json"
-    cases = storage.load(path).model_dump(mode="json")["cases"]
-    for stored, case in zip(json.loads(path.read_text())["cases"], cases, strict=True):
-        assert stored == {key: case[key] for key in stored}
+    stored, opened = json.loads(path.read_text()), storage.load(path).model_dump(mode="json")
+    assert without_later_keys(opened, stored) == stored
