@@ -11,7 +11,6 @@ from mlbench.errors import InputError
 from mlbench.experiment.case import MAJORITY
 from mlbench.experiment.config import NO_BASELINE
 from mlbench.experiment.material import Material
-from mlbench.experiment.preprocessing import encodes_as_sparse
 from mlbench.experiment.targets import TARGET_ADVICE
 
 _FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
@@ -130,8 +129,6 @@ def classifiers(material: Material, metric: str) -> list[Family]:
 
 def _boosting(material: Material) -> dict[str, Any]:
     name = "sklearn.ensemble:HistGradientBoostingClassifier"
-    if encodes_as_sparse(material.train.X, material.nominal):
-        name = "mlbench.experiment.boosting:NarrowSparseBoosting"
     counts = np.bincount(material.train.y)
     params: dict[str, Any] = {"min_samples_leaf": int(np.clip(counts.sum() // 25, 1, 20))}
     if counts[counts > 0].min() < 10:  # its validation split needs two rows of every class

@@ -4,8 +4,9 @@ import pkgutil
 from typing import Any
 
 from mlbench.errors import InputError
+from mlbench.peers.construction import construct
 from mlbench.peers.library import Library, Outcome, Problem
-from mlbench.peers.ours import construct, self_reported
+from mlbench.peers.ours import self_reported
 
 
 def import_class(path: str) -> Any:

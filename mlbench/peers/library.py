@@ -14,6 +14,7 @@ class Problem:
     """The training rows, as far as an adapter needs them to pose the same problem.
 
     `nominal` maps a column to its number of declared values, for algorithms that get raw columns.
+    `solver` is one of the library's `solvers`, or None for the first.
     """
 
     rows: int
@@ -25,6 +26,7 @@ class Problem:
     nominal: tuple[tuple[int, int], ...] = ()
     threads: int = 1
     seed: int = 0
+    solver: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,13 @@ class Outcome:
 
 
 class Library(ABC):
-    """A column of the table. Importing an adapter must not import the library that it wraps."""
+    """A column of the table. Importing an adapter must not import the library that it wraps.
+
+    If it `is_tunable`, the runner looks for the threads, layout and solver that suit it best.
+    """
 
     name: str
+    is_tunable = True
 
     def missing(self) -> str | None:
         """The command that installs the library, if it is absent."""
@@ -62,6 +68,10 @@ class Library(ABC):
     def takes_raw_columns(self, algorithm: str) -> bool:
         """Whether the counterpart takes nominal codes and NaN, unencoded and unimputed."""
         return False
+
+    def solvers(self, algorithm: str, problem: Problem) -> tuple[str, ...]:
+        """Its ways to the same answer, if it has several. The first is the algorithm's own."""
+        return ()
 
     @abstractmethod
     def create(self, algorithm: str, params: dict[str, Any], problem: Problem) -> Any:

@@ -46,7 +46,9 @@ def _lbfgs(problem: Problem, alpha: float, max_iter: int, tol: float) -> Any:
 
 _COUNTERPARTS = {
     "kmeans.lloyd": Counterpart(_kmeans, outcomes.kmeans),
-    "knn.brute": Counterpart(partial(adapter.neighbors, "sklearnex", "brute")),
+    "knn.brute": Counterpart(
+        partial(adapter.neighbors, "sklearnex", "brute"), solvers=adapter.exact_searches
+    ),
     "logistic.lbfgs": Counterpart(_lbfgs, outcomes.lbfgs),
     "svm.smo": Counterpart(partial(adapter.smo, "sklearnex"), outcomes.smo),
     "forest.random": Counterpart(

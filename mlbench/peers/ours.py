@@ -1,22 +1,13 @@
 """mlbench's own algorithms, behind the same interface as their peers."""
 
-import inspect
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import metadata
 from typing import Any, SupportsFloat
 
 from mlbench.algorithms.registry import ALGORITHMS, find
+from mlbench.peers.construction import construct
 from mlbench.peers.library import Library, Outcome, Problem
-
-
-def construct(estimator_class: Any, params: dict[str, Any], problem: Problem) -> Any:
-    """An estimator with the run's seed, threads and nominal columns, where it takes them."""
-    offered: dict[str, Any] = {"random_state": problem.seed, "n_jobs": problem.threads}
-    if problem.nominal:
-        offered["categorical_features"] = dict(problem.nominal)
-    taken = inspect.signature(estimator_class).parameters
-    return estimator_class(**{name: offered[name] for name in offered if name in taken} | params)
 
 
 def _approximations(part: Any) -> Iterator[str]:
@@ -44,6 +35,7 @@ def self_reported(model: Any) -> Outcome:
 
 class Mlbench(Library):
     name = "mlbench"
+    is_tunable = False
 
     def version(self) -> str:
         return metadata.version("mlbench")

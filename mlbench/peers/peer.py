@@ -26,13 +26,15 @@ class Counterpart:
     """`build` takes the problem, then by name those of mlbench's parameters that it honours.
 
     `ignores` names the ones that `notes` accounts for. A case that changes any other from its
-    default is skipped, so that a peer never runs a different case unannounced.
+    default is skipped, so that a peer never runs a different case unannounced. `solvers` lists
+    the values of `problem.solver` that are worth trying.
     """
 
     build: Callable[..., Any]
     describe: Callable[[Fitted], Outcome] = lambda fitted: Outcome()
     notes: tuple[str, ...] = ()
     ignores: tuple[str, ...] = ()
+    solvers: Callable[[Problem], tuple[str, ...]] = lambda problem: ()
 
 
 def missing_extra(module: str) -> str | None:
@@ -49,6 +51,9 @@ class Peer(Library):
 
     def offers(self, algorithm: str, params: dict[str, Any]) -> bool:
         return algorithm in self.counterparts
+
+    def solvers(self, algorithm: str, problem: Problem) -> tuple[str, ...]:
+        return self.counterparts[algorithm].solvers(problem)
 
     def create(self, algorithm: str, params: dict[str, Any], problem: Problem) -> Any:
         if not self.offers(algorithm, params):

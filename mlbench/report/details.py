@@ -1,4 +1,4 @@
-"""The figures that are one flag away: memory, objective and work, and a grid's settings."""
+"""The figures that are one flag away: memory, objective, work, peers' setups, grids' settings."""
 
 from dataclasses import dataclass
 
@@ -20,11 +20,12 @@ class Listing:
 def listings(result: Result) -> list[Listing]:
     costs = [(case, _costs(case)) for case in result.rows if case.measured]
     tried = [(case, _trial(case)) for case in result.cases if case.setting and case.has_run]
-    both = [
+    every = [
         Listing(["library", "memory", "objective", "work"], "<>><", costs),
+        _setups(result),
         Listing(["library", "time", "validation", "setting"], "<>><", tried),
     ]
-    return [listing for listing in both if listing.lines]
+    return [listing for listing in every if listing.lines]
 
 
 def _costs(case: CaseResult) -> list[str]:
@@ -35,6 +36,21 @@ def _costs(case: CaseResult) -> list[str]:
         "" if case.objective is None else figures.objective(case.objective),
         ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts),
     ]
+
+
+def _setups(result: Result) -> Listing:
+    """A worker that had to be restarted chooses afresh, so a case may have several lines."""
+    found = [
+        (case, dict(items))
+        for case in result.rows
+        for items in dict.fromkeys(tuple(one.chosen.items()) for one in case.samples if one.chosen)
+    ]
+    fullest_first = sorted((chosen for _, chosen in found), key=len, reverse=True)
+    names = list(dict.fromkeys(name for chosen in fullest_first for name in chosen))
+    lines = [
+        (case, [case.library, *(chosen.get(name, "") for name in names)]) for case, chosen in found
+    ]
+    return Listing(["library", *names], "<" * (1 + len(names)), lines)
 
 
 def _trial(case: CaseResult) -> list[str]:

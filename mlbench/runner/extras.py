@@ -16,6 +16,7 @@ from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.models import params_for
 from mlbench.runner.protocol import Job, Reply
 from mlbench.runner.scoring import predicted_classes
+from mlbench.runner.setups import Setup
 from mlbench.runner.trial import Trial
 from mlbench.runner.workbench import View, Workbench
 
@@ -23,23 +24,27 @@ _SCATTERED_ROWS = 200
 _MARGIN = 0.05
 
 
-def draw_extra(library: Library, job: Job, workbench: Workbench, compiler: CompilerWatch) -> Reply:
+def draw_extra(
+    library: Library, job: Job, setup: Setup, workbench: Workbench, compiler: CompilerWatch
+) -> Reply:
     raw = library.takes_raw_columns(job.case.algorithm)
     if job.step.extra == "trace":
-        return Reply(trace=_trace(library, job, workbench.view(job, raw), compiler))
+        return Reply(trace=_trace(library, job, setup, workbench.view(job, raw), compiler))
     view = workbench.view_of_plane(job, raw, _plane)
-    model = Trial(library, job, params_for(job, view), view).fitted_model()
+    model = Trial(library, job, params_for(job, view), view, setup).fitted_model()
     assert view.test
-    return Reply(regions=_regions(model, view.test.X, view.classes))
+    return Reply(regions=_regions(model, setup.lay_out(view.test.X), view.classes))
 
 
-def _trace(library: Library, job: Job, view: View, compiler: CompilerWatch) -> list[TracePoint]:
+def _trace(
+    library: Library, job: Job, setup: Setup, view: View, compiler: CompilerWatch
+) -> list[TracePoint]:
     """Fit afresh with 1, 2, 4... iterations. That needs no hook, so it treats libraries alike."""
     params, view = params_for(job, view), replace(view, test=None)
     cap = (interface_of(job.case.algorithm).defaults | params)["max_iter"]
     points: list[TracePoint] = []
     for max_iter in [*(2**power for power in range((cap - 1).bit_length())), cap]:
-        trial = Trial(library, job, params | {"max_iter": max_iter}, view)
+        trial = Trial(library, job, params | {"max_iter": max_iter}, view, setup)
         seconds = trial.run(compiler).fit_seconds
         outcome = trial.outcome()
         if outcome.objective is None or not np.isfinite(outcome.objective):

@@ -24,6 +24,11 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
     "LOKY_MAX_CPU_COUNT",
 )
+# Allocator settings, such as the one that Dask gives its own workers, can double one library's
+# time and leave another's alone. The rest would override the thread limit for one library.
+_NOT_INHERITED = ("MALLOC_", "PYTHONMALLOC", "OMP_THREAD_LIMIT", "MKL_DOMAIN_NUM_THREADS")
+# Asks a worker to find each peer's quickest setup.
+TUNING_VARIABLE = "MLBENCH_TUNE_PEERS"
 
 
 class Child(Protocol):
@@ -35,7 +40,12 @@ class Child(Protocol):
 
 
 def _environment(threads: int) -> dict[str, str]:
-    return os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+    dropped = (*_NOT_INHERITED, TUNING_VARIABLE)
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    tunables = kept.pop("GLIBC_TUNABLES", "").split(":")
+    if others := ":".join(one for one in tunables if not one.startswith("glibc.malloc.")):
+        kept["GLIBC_TUNABLES"] = others
+    return kept | dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
 class ForkServer:
@@ -91,11 +101,12 @@ class _Fork:
 class Launcher:
     """Workers import from the folders in `search` first, and work in `folder`.
 
-    `servers` are by thread count.
+    `servers` are by thread count. A check gives `variables` of its own, and so its workers tune
+    nothing: a choice made by timing could differ between its two sides.
     """
 
     search: list[Path] = field(default_factory=lambda: [CODE_PATH])
-    variables: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=lambda: {TUNING_VARIABLE: "1"})
     servers: dict[int, ForkServer] = field(default_factory=dict)
     folder: Path = field(default_factory=Path)
 

@@ -1,12 +1,10 @@
 """How a worker takes a sample: prepare, warm up, time, and score."""
 
-import contextlib
 import functools
 import gc
-import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +20,11 @@ from mlbench.runner.code import code_hash, imported_places, modules_named
 from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.extras import draw_extra
 from mlbench.runner.models import params_for
-from mlbench.runner.protocol import Job, Message, Reply, Stage
+from mlbench.runner.protocol import Job, Message, Reply
+from mlbench.runner.setups import Setup
+from mlbench.runner.stages import Stages
 from mlbench.runner.trial import Trial
+from mlbench.runner.tuning import Choice, Tuner
 from mlbench.runner.workbench import View, Workbench
 
 _MAX_ATTEMPTS = 3
@@ -35,15 +36,16 @@ class Sampler:
     def __init__(self, send: Callable[[Message], None]) -> None:
         self._send = send
         self._workbench = Workbench()
-        self._warmed: set[tuple[str, ...]] = set()
-        self._overheads = Overheads()
+        self._choices: dict[tuple[str, ...], Choice] = {}
+        self._choices_by_row: dict[tuple[str, ...], Choice] = {}
         self._code_hash = functools.cache(code_hash)
         self.compiler = CompilerWatch(
             lambda busy: send(Message(compiling=busy)), lambda: send(Message(uncached=True))
         )
+        self._stages = Stages(send, self.compiler)
 
     def sample(self, job: Job) -> Reply:
-        self._overheads, compiling = Overheads(), self.compiler.seconds
+        self._stages.overheads, compiling = Overheads(), self.compiler.seconds
         try:
             reply = self._sample(job)
         except Unsupported as error:
@@ -59,20 +61,21 @@ class Sampler:
             reply = Reply(status="failed", reason=reason, traceback=trace)
         if self._workbench.discard_if_changed() and reply.measurement:
             reply.measurement.notes.append("changed the rows that it was given")
-        self._overheads.compiling = self.compiler.seconds - compiling
-        reply.overheads = self._overheads
+        self._stages.overheads.compiling = self.compiler.seconds - compiling
+        reply.overheads = self._stages.overheads
         return reply
 
     def _sample(self, job: Job) -> Reply:
         allow_imports(job.import_paths)
-        library, is_new = find_library(job.case.library), job.case.key not in self._warmed
+        library, is_new = find_library(job.case.library), job.case.key not in self._choices
         if is_new:
-            self._warm_up(library, job)
-            self._warmed.add(job.case.key)
+            self._choices[job.case.key] = self._warm_up(library, job)
+        choice = self._choices[job.case.key]
         if job.step.extra:
             self._send(Message(stage="timing"))  # it has a sample's limits
-            return draw_extra(library, job, self._workbench, self.compiler)
-        measurement = self._measure(library, job)
+            return draw_extra(library, job, choice.setup, self._workbench, self.compiler)
+        measurement = self._measure(library, job, choice.setup)
+        measurement.sample.chosen = choice.description or None
         reply = Reply(measurement=measurement)
         if is_new:
             reply.library = _describe(library, self._code_hash(modules_named(job.case)))
@@ -83,34 +86,39 @@ class Sampler:
         view = self._workbench.view(job, library.takes_raw_columns(job.case.algorithm))
         return view, params_for(job, view)
 
-    def _warm_up(self, library: Library, job: Job) -> None:
-        with self._stage("preparing", "preparing"):
+    def _warm_up(self, library: Library, job: Job) -> Choice:
+        began = self._stages.clock()
+        with self._stages.enter("preparing", "preparing"):
             view, params = self._prepare(library, job)
-        # Whatever fails on a few rows may work on all; if not, the real sample will say so.
-        with contextlib.suppress(Exception):
-            with self._stage("preparing", "preparing"):
-                trial = Trial(library, job, params, view.miniature(params))
-            with self._stage("warming up", "warming_up"):
-                trial.rehearse()
-            del trial
+        tuner = Tuner(library, job, params, view, self._stages)
+        row = job.case.experiment, job.case.setting_of or job.case.label, job.case.library
+        shared = self._choices_by_row.get(row)  # a search's settings all run alike
+        choice = tuner.rehearse(shared or Choice())
         # What imports and compilation left behind need not be searched before every sample.
         gc.collect()
         gc.freeze()
+        if not shared:
+            left = None if job.allowance is None else job.allowance - (self._stages.clock() - began)
+            choice = self._choices_by_row[row] = tuner.tune(choice, left)
+            self._workbench.discard_if_changed()
+        return choice
 
-    def _measure(self, library: Library, job: Job) -> Measurement:
+    def _measure(self, library: Library, job: Job, setup: Setup) -> Measurement:
         for _ in range(_MAX_ATTEMPTS - 1):
-            if measurement := self._attempt(library, job, is_last=False):
+            if measurement := self._attempt(library, job, setup, is_last=False):
                 return measurement
             self._workbench.discard_if_changed()
-        measurement = self._attempt(library, job, is_last=True)
+        measurement = self._attempt(library, job, setup, is_last=True)
         assert measurement
         return measurement
 
-    def _attempt(self, library: Library, job: Job, is_last: bool) -> Measurement | None:
+    def _attempt(
+        self, library: Library, job: Job, setup: Setup, is_last: bool
+    ) -> Measurement | None:
         """None if numba compiled under the clock, so that the sample must be taken again."""
-        with self._stage("preparing", "preparing"):
+        with self._stages.enter("preparing", "preparing"):
             view, params = self._prepare(library, job)
-            trial = Trial(library, job, params, view)
+            trial = Trial(library, job, params, view, setup)
         compiled, compiling = self.compiler.compiled, self.compiler.seconds
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
@@ -119,25 +127,15 @@ class Sampler:
         if self.compiler.compiled > compiled or trial.compiler_share > _NEGLIGIBLE_SHARE:
             if not is_last:
                 compiling = self.compiler.seconds - compiling
-                self._overheads.warming_up += max(0, measurement.seconds - compiling)
+                self._stages.overheads.warming_up += max(0, measurement.seconds - compiling)
                 return None
             measurement.notes.append("compiles on every call, so its times include that")
-        with self._stage("scoring", "preparing"):
+        with self._stages.enter("scoring", "preparing"):
             trial.finish(measurement)
         warned = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
         if warned and measurement.sample.converged is None and job.case.library == "import":
             measurement.sample.converged = False
         return measurement
-
-    @contextlib.contextmanager
-    def _stage(self, stage: Stage, overhead: str) -> Iterator[None]:
-        self._send(Message(stage=stage))
-        started = time.perf_counter() - self.compiler.seconds
-        try:
-            yield
-        finally:
-            spent = time.perf_counter() - self.compiler.seconds - started
-            self._overheads.add(Overheads(**{overhead: spent}))
 
 
 def _describe(library: Library, digest: str) -> LibraryRecord:

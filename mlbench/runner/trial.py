@@ -17,6 +17,7 @@ from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.models import create_model
 from mlbench.runner.peak_memory import PeakMemory
 from mlbench.runner.protocol import Job, fold_state
+from mlbench.runner.setups import AS_GIVEN, Setup
 from mlbench.runner.waiting import longest_wait_since, waits_by_thread
 from mlbench.runner.workbench import View
 
@@ -24,9 +25,16 @@ from mlbench.runner.workbench import View
 class Trial:
     """After `run`, `compiler_share` is the most of either time that went to numba's compiler."""
 
-    def __init__(self, library: Library, job: Job, params: dict[str, Any], view: View) -> None:
+    def __init__(
+        self,
+        library: Library,
+        job: Job,
+        params: dict[str, Any],
+        view: View,
+        setup: Setup = AS_GIVEN,
+    ) -> None:
         self._library, self._job, self._params, self._view = library, job, params, view
-        self._problem = view.problem(job)
+        self._setup, self._problem = setup, setup.pose(view.problem(job))
         if job.case.task == "classify" and self._problem.classes < 2:
             raise Unsupported("a split left one class only in its training rows")
         self._model = self._new_model()
@@ -76,16 +84,22 @@ class Trial:
 
     def rehearse(self) -> None:
         """Call whatever `run` will call, so that it is imported and compiled."""
-        self._fit()
-        if self._job.case.warm_start:
-            self._fit(start=self._model.warm_state(np.arange(self._problem.rows)))
-        self._predict()
+        with self._setup.limit_threads():
+            self._fit()
+            if self._job.case.warm_start:
+                self._fit(start=self._model.warm_state(np.arange(self._problem.rows)))
+            self._predict()
 
     def fitted_model(self) -> Any:
-        self._fit()
+        with self._setup.limit_threads():
+            self._fit()
         return self._predictor
 
     def run(self, compiler: CompilerWatch) -> Measurement:
+        with self._setup.limit_threads():
+            return self._timed(compiler)
+
+    def _timed(self, compiler: CompilerWatch) -> Measurement:
         step, test = self._job.step, self._view.test
         start = pickle.loads((self._job.data / step.start).read_bytes()) if step.start else None
         if self._view.lacks_classes and self._job.case.starts_from_all_rows:
@@ -120,8 +134,8 @@ class Trial:
         )
 
     def _fit(self, **options: Any) -> None:
-        train = self._train
-        arguments = (train.X, train.y) if self._job.case.task == "classify" else (train.X,)
+        X = self._setup.lay_out(self._train.X)
+        arguments = (X, self._train.y) if self._job.case.task == "classify" else (X,)
         self._model.fit(*arguments, **self._fit_options, **options)
 
     def _fit_from(self, start: Any) -> None:
@@ -145,16 +159,17 @@ class Trial:
     def _predict(self) -> None:
         if not (test := self._view.test):
             return
+        X = self._setup.lay_out(test.X)
         if self._job.case.metric == "log_loss":
-            self._predicted = self._predictor.predict_proba(test.X)
+            self._predicted = self._predictor.predict_proba(X)
         elif self._job.case.metric == AUC_LOSS:
-            self._predicted = self._ranker()(test.X)
+            self._predicted = self._ranker()(X)
         elif self._job.case.promise == "neighbours":
             # All that `predict` does, in two steps, so that the neighbours can be checked.
-            self._neighbours = self._model.kneighbors(test.X, return_distance=False)
+            self._neighbours = self._model.kneighbors(X, return_distance=False)
             self._predicted = self._predictor.vote(self._neighbours)
         else:
-            self._predicted = self._predictor.predict(test.X)
+            self._predicted = self._predictor.predict(X)
 
     def finish(self, measurement: Measurement) -> None:
         """Add to what `run` returned the error or objective that its time bought."""
@@ -186,9 +201,9 @@ class Trial:
             sample.jackknife = scoring.jackknife(metric, test)
 
     def outcome(self) -> Outcome:
-        train = self._train
+        train, X = self._train, self._setup.lay_out(self._train.X)
         return self._library.outcome(
-            self._job.case.algorithm, self._params, self._model, train.X, train.y, train.weights
+            self._job.case.algorithm, self._params, self._model, X, train.y, train.weights
         )
 
     def _add_outcome(self, measurement: Measurement) -> None:

@@ -1,5 +1,6 @@
 """The rows that a worker's samples use: read once, and prepared once for cases that share them."""
 
+import math
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,12 @@ from mlbench.peers.library import Problem, Unsupported
 from mlbench.runner.protocol import Job
 
 _WARM_UP_ROWS = 256
+
+
+def fewest_rows(params: dict[str, Any]) -> int:
+    """How many rows a model with these parameters is warmed up on."""
+    needed = [params.get(key) for key in ("n_clusters", "n_neighbors")]
+    return max([_WARM_UP_ROWS, *(2 * count for count in needed if isinstance(count, int))])
 
 
 @dataclass
@@ -61,11 +68,19 @@ class View:
 
     def miniature(self, params: dict[str, Any]) -> "View":
         """A few rows of the same types, to warm up on."""
-        needed = [params.get(key) for key in ("n_clusters", "n_neighbors")]
-        rows = max([_WARM_UP_ROWS, *(2 * count for count in needed if isinstance(count, int))])
         scored = self.train if self.rows_of_folds else self.test
         test = scored and spread_sample(scored, _WARM_UP_ROWS // 4)
-        return View(spread_sample(self.train, rows), test, self.nominal, self.classes)
+        return View(
+            spread_sample(self.train, fewest_rows(params)), test, self.nominal, self.classes
+        )
+
+    def shrunk(self, rows: int) -> "View":
+        """About `rows` training rows, and test rows in proportion."""
+        train, test = self.train, self.test
+        if (share := rows / len(train.y)) < 1:
+            train = spread_sample(train, rows)
+            test = test and spread_sample(test, math.ceil(share * len(test.y)))
+        return View(train, test, self.nominal, self.classes)
 
     def checksum(self) -> int:
         total = 1

@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.peers.construction import construct
 from mlbench.peers.library import Problem, Unsupported
-from mlbench.peers.ours import construct
 from mlbench.peers.peer import Counterpart, Peer
 from mlbench.peers.scikit_learn import outcomes
 
 _COMPOSITES = "mlbench.peers.scikit_learn.composites"
+# Beyond these sizes a solver cannot win, and even one try of it would be slow.
+_MOST_KD_TREE_COLUMNS = 32
+_MOST_HESSIAN_ROWS = 1000
 
 
 def _make(module: str, name: str, problem: Problem, **params: Any) -> Any:
@@ -27,14 +30,20 @@ def kmeans(
 ) -> Any:
     init = init if isinstance(init, str) else np.asarray(init)
     # tol=0 stops only when no row moves.
-    params = {"init": init, "n_init": 1, "tol": 0, "max_iter": max_iter, "algorithm": algorithm}
+    params = {"init": init, "n_init": 1, "tol": 0, "max_iter": max_iter}
+    params["algorithm"] = problem.solver or algorithm
     return _make(f"{package}.cluster", "KMeans", problem, n_clusters=n_clusters, **params)
+
+
+def exact_searches(problem: Problem) -> tuple[str, ...]:
+    has_tree = not problem.sparse and problem.columns <= _MOST_KD_TREE_COLUMNS
+    return ("brute", "kd_tree") if has_tree else ("brute",)
 
 
 def neighbors(package: str, algorithm: str, problem: Problem, n_neighbors: int) -> Any:
     if problem.sparse and algorithm != "brute":
         raise Unsupported("scikit-learn's BallTree needs dense rows")
-    params = {"n_neighbors": n_neighbors, "algorithm": algorithm}
+    params = {"n_neighbors": n_neighbors, "algorithm": problem.solver or algorithm}
     if problem.sparse and package == "sklearn":
         return _make("mlbench.peers.scikit_learn.neighbors", "SparseNeighbors", problem, **params)
     return _make(f"{package}.neighbors", "KNeighborsClassifier", problem, **params)
@@ -45,11 +54,16 @@ def _single_vector_alpha(alpha: float, problem: Problem) -> float:
     return alpha / 2 if problem.classes == 2 else alpha
 
 
+def _softmax_solvers(problem: Problem) -> tuple[str, ...]:
+    weights = (problem.columns + 1) * (1 if problem.classes == 2 else problem.classes)
+    return ("lbfgs", "newton-cg", *(["newton-cholesky"] if weights <= _MOST_HESSIAN_ROWS else []))
+
+
 def lbfgs(package: str, problem: Problem, alpha: float, max_iter: int, tol: float) -> Any:
     C = 1 / (_single_vector_alpha(alpha, problem) * problem.total_weight) if alpha else math.inf
     # Its threads come from BLAS and OpenMP; `n_jobs` is deprecated.
     estimator = import_module(f"{package}.linear_model").LogisticRegression
-    return estimator(C=C, max_iter=max_iter, tol=tol)
+    return estimator(C=C, max_iter=max_iter, tol=tol, solver=problem.solver or "lbfgs")
 
 
 def _sgd(problem: Problem, alpha: float, max_iter: int) -> Any:
@@ -62,8 +76,11 @@ def _sgd(problem: Problem, alpha: float, max_iter: int) -> Any:
 
 
 def _dcd(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
+    dual = problem.solver != "primal"
+    # The primal test is relative to the first gradient: a hundredth gives the dual's accuracy.
+    tol = tol if dual else tol / 100
     binary = import_module("sklearn.linear_model").LogisticRegression(
-        solver="liblinear", dual=True, C=C, tol=tol, max_iter=max_iter, random_state=problem.seed
+        solver="liblinear", dual=dual, C=C, tol=tol, max_iter=max_iter, random_state=problem.seed
     )
     return _make(_COMPOSITES, "OneVsAll", problem, estimator=binary)
 
@@ -118,13 +135,17 @@ def forest(
 
 
 _COUNTERPARTS = {
-    "kmeans.lloyd": Counterpart(partial(kmeans, "sklearn", "lloyd"), outcomes.kmeans),
+    "kmeans.lloyd": Counterpart(
+        partial(kmeans, "sklearn", "lloyd"), outcomes.kmeans, solvers=lambda _: ("lloyd", "elkan")
+    ),
     "kmeans.elkan": Counterpart(partial(kmeans, "sklearn", "elkan"), outcomes.kmeans),
-    "knn.brute": Counterpart(partial(neighbors, "sklearn", "brute")),
+    "knn.brute": Counterpart(partial(neighbors, "sklearn", "brute"), solvers=exact_searches),
     "knn.ball_tree": Counterpart(partial(neighbors, "sklearn", "ball_tree")),
-    "logistic.lbfgs": Counterpart(partial(lbfgs, "sklearn"), outcomes.lbfgs),
+    "logistic.lbfgs": Counterpart(
+        partial(lbfgs, "sklearn"), outcomes.lbfgs, solvers=_softmax_solvers
+    ),
     "logistic.sgd": Counterpart(_sgd, outcomes.sgd),
-    "logistic.dcd": Counterpart(_dcd, outcomes.dcd),
+    "logistic.dcd": Counterpart(_dcd, outcomes.dcd, solvers=lambda _: ("dual", "primal")),
     "svm.smo": Counterpart(partial(smo, "sklearn"), outcomes.smo),
     "svm.linear": Counterpart(_linear_svm, outcomes.linear_svm),
     "svm.rks": Counterpart(_rks, outcomes.rks),

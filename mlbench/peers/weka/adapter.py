@@ -153,6 +153,7 @@ _COUNTERPARTS = {
 
 class Weka(Peer):
     name = "weka"
+    is_tunable = False  # it has one thread and one solver, and each try would start Java
     counterparts = _COUNTERPARTS
 
     def missing(self) -> str | None:

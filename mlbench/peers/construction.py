@@ -1,0 +1,39 @@
+"""Build an estimator with the run's seed and threads, under whichever names its class uses."""
+
+import inspect
+from typing import Any
+
+from mlbench.peers.library import Problem
+
+# scikit-learn's name, then those of CatBoost, XGBoost and LightGBM.
+_SEED_NAMES = ("random_state", "random_seed", "seed")
+_THREAD_NAMES = ("n_jobs", "thread_count", "nthread", "nthreads", "num_threads", "num_thread")
+
+
+def construct(estimator_class: Any, params: dict[str, Any], problem: Problem) -> Any:
+    """`params` win under any alias, since CatBoost refuses two names for one setting."""
+    taken, offered = _parameter_names(estimator_class), dict[str, Any]()
+    for aliases, value in (_SEED_NAMES, problem.seed), (_THREAD_NAMES, problem.threads):
+        names = [name for name in aliases if name in taken]
+        if names and all(params.get(alias) is None for alias in aliases):
+            offered[names[0]] = value
+    if problem.nominal and "categorical_features" in taken:
+        offered["categorical_features"] = dict(problem.nominal)
+    return estimator_class(**offered | params)
+
+
+def _parameter_names(estimator_class: Any) -> set[str]:
+    """Those of its constructor, and those that it passes to its base classes in `**kwargs`."""
+    parameters = inspect.signature(estimator_class).parameters
+    names = set(parameters)
+    if any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+        # Only an instance can tell: a subclass may well fix what its base class takes.
+        names |= _reported_names(estimator_class)
+    return names
+
+
+def _reported_names(estimator_class: Any) -> set[str]:
+    try:
+        return set(estimator_class().get_params(deep=False))
+    except Exception:  # it needs arguments, or has no `get_params`
+        return set()

@@ -1,0 +1,35 @@
+"""Say when a peer's BLAS ran on older instructions than mlbench's kernels, which flatters ours."""
+
+from mlbench.results.record import Result
+
+# Sets of instructions, oldest first: a name, the CPU feature, and OpenBLAS's and BLIS's kernels.
+_LEVELS = (
+    ("SSE", "sse2", "katmai prescott core2 penryn dunnington nehalem atom opteron barcelona"),
+    ("AVX", "avx", "sandybridge bulldozer piledriver steamroller"),
+    ("AVX2", "avx2", "haswell zen zen2 zen3 excavator"),
+    ("AVX-512", "avx512bw", "skylakex cooperlake sapphirerapids skx zen4 zen5"),
+)
+
+
+def older_blas(result: Result) -> list[str]:
+    """The line for under the table, if one is due."""
+    machine = result.environment
+    timed = {case.library for case in result.rows if case.measured}
+    features = machine.cpu_features or ()
+    ours = max((at for at, level in enumerate(_LEVELS) if level[1] in features), default=0)
+    older = {
+        (at, pool["architecture"])
+        for name, library in machine.libraries.items()
+        if name in timed - {"mlbench"}
+        for pool in library.thread_pools
+        for at, (_, _, kernels) in enumerate(_LEVELS[:ours])
+        if str(pool.get("architecture")).lower() in kernels.split()
+    }
+    if not older or "mlbench" not in timed:
+        return []
+    level, architecture = min(older)
+    return [
+        f"BLAS ran its {architecture} kernels ({_LEVELS[level][0]}), while mlbench's used "
+        f"{_LEVELS[ours][0]}, so peers may look slower than they are. "
+        "If OPENBLAS_CORETYPE is set, unset it."
+    ]
