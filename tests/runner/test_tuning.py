@@ -1,0 +1,171 @@
+"""Peers at their best, with models that record how they were run and advance a fake clock."""
+
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from mlbench.experiment.case import Case
+from mlbench.experiment.material import Material, Part
+from mlbench.runner import stages
+from mlbench.runner.launch import TUNING_VARIABLE, Launcher
+from mlbench.runner.protocol import Job
+from mlbench.runner.sides import Side
+
+ROWS = 1200
+
+
+class Recorder:
+    """A fit takes `slow` seconds for every thousand rows if `slow_if` holds, and else 0.1."""
+
+    now, fits = 0.0, ()
+
+    def __init__(self, slow_if=None, slow=0.25, takes=None, n_jobs=None, unused=0):
+        self.slow_if, self.slow, self.takes, self.n_jobs = slow_if, slow, takes, n_jobs
+
+    def fit(self, X, y):
+        self.predict(X)
+        blas = max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        facts = {"blas": blas > 1, "jobs": self.n_jobs > 1, "sparse": sparse.issparse(X)}
+        facts["dense"] = not facts["sparse"]
+        Recorder.fits += (facts | {"shape": X.shape, "threads": max(blas, self.n_jobs)},)
+        Recorder.now += len(y) / 1000 * (self.slow if facts.get(self.slow_if) else 0.1)
+        return self
+
+    def predict(self, X):
+        if self.takes and type(X).__name__ != self.takes:
+            raise TypeError(f"only {self.takes}")
+        return np.zeros(X.shape[0], int)
+
+
+@pytest.fixture
+def job(tmp_path, monkeypatch):
+    monkeypatch.setenv(TUNING_VARIABLE, "1")
+    monkeypatch.setattr(Recorder, "fits", ())
+    monkeypatch.setattr(time, "perf_counter", lambda: Recorder.now)
+
+    def make(algorithm=f"{__name__}:Recorder", library="import", X=None, threads=2, **params):
+        X = np.random.default_rng(0).normal(size=(ROWS, 3)) if X is None else X
+        if not (folder := tmp_path / "data").exists():
+            y = np.arange(X.shape[0]) % 2
+            Material(Part(X, y), Part(X[:50], y[:50]), {}).save(folder)
+        names = {"dataset": "d", "experiment": "e", "label": str(params)}
+        case = Case(algorithm=algorithm, library=library, params=params, **names)
+        return Job(case=case, data=folder, threads=threads)
+
+    with threadpool_limits(2):
+        yield make
+
+
+def sparse_rows(columns=20, rows=ROWS):
+    """One value a row."""
+    places = np.arange(rows, dtype=np.int32)
+    return sparse.csr_array((1.0 + places, (places, places % columns)), (rows, columns))
+
+
+@pytest.mark.parametrize(
+    ("slow_if", "threads"), [(None, "2"), ("blas", "2 (BLAS on one)"), ("jobs", "1")]
+)
+def test_the_quickest_threads_are_used_and_recorded(slow_if, threads, job, sample):
+    reply = sample(job(slow_if=slow_if))
+    assert reply.measurement.sample.chosen == {"threads": threads, "tried on": "all rows"}
+    assert reply.measurement.fit_seconds == pytest.approx(0.12)
+    assert reply.overheads.warming_up > 0.12
+    assert max(fit["threads"] for fit in Recorder.fits) == 2
+    assert {pool["num_threads"] for pool in threadpool_info()} == {2}
+
+
+@pytest.mark.parametrize(("slow_if", "rows"), [("sparse", "dense"), ("dense", "sparse")])
+def test_narrow_sparse_rows_get_the_quicker_layout(slow_if, rows, job, sample):
+    reply = sample(job(X=sparse_rows(), threads=1, slow_if=slow_if))
+    assert reply.measurement.sample.chosen["rows"] == rows
+    assert Recorder.fits[-1][rows]
+
+
+def test_making_rows_dense_is_timed(job, sample, monkeypatch):
+    def toarray(X):
+        Recorder.now += 1
+        return np.zeros(X.shape)
+
+    asked = job(X=sparse_rows(), threads=1, takes="ndarray")
+    monkeypatch.setattr(sparse.csr_array, "toarray", toarray)
+    found = sample(asked).measurement
+    assert (found.fit_seconds, found.predict_seconds) == pytest.approx((1.12, 1))
+
+
+@pytest.mark.parametrize(
+    ("library", "algorithm"),
+    [("import", "sklearn.naive_bayes:GaussianNB"), ("sklearn", "knn.ball_tree")],
+)
+def test_a_dense_only_model_runs_on_narrow_sparse_rows(library, algorithm, job, sample):
+    reply = sample(job(algorithm, library, sparse_rows(), threads=1))
+    assert reply.measurement.sample.chosen["rows"] == "dense"
+
+
+@pytest.mark.parametrize("shape", [(900, 10_000), (3000, 300)])
+def test_a_dense_only_model_is_skipped_where_an_array_is_out_of_proportion(shape, job, sample):
+    reply = sample(job(X=sparse_rows(*shape), takes="ndarray"))
+    assert (reply.status, "needs dense rows" in reply.reason) == ("skipped", True)
+    assert max(np.prod(fit["shape"]) for fit in Recorder.fits) < 10_000
+
+
+def test_wide_rows_are_never_tried_dense(job, sample):
+    assert sample(job(X=sparse_rows(5000), slow_if="sparse")).status == "ok"
+    assert not any(fit["dense"] for fit in Recorder.fits)
+
+
+def test_a_class_that_knows_only_csr_matrix_gets_one(job, sample):
+    assert sample(job(X=sparse_rows(5000), takes="csr_matrix")).status == "ok"
+
+
+def test_a_model_that_takes_no_layout_fails_with_its_own_message(job, sample):
+    assert sample(job(X=sparse_rows(5000), takes="list")).reason == "TypeError: only list"
+
+
+def test_a_search_and_its_folds_share_one_choice(job, sample):
+    jobs = [job(slow_if="blas", unused=number) for number in range(3)]
+    for setting in jobs[:2]:
+        setting.case.setting_of = jobs[2].case.label
+    chosen = sample(jobs[0]).measurement.sample.chosen
+    Recorder.fits = ()
+    assert all(sample(one).measurement.sample.chosen == chosen for one in jobs)
+    assert [fit["shape"][0] == ROWS for fit in Recorder.fits] == [True, False, True, False, True]
+    assert not any(fit["blas"] for fit in Recorder.fits)
+
+
+def test_trying_takes_a_small_share_of_the_allowance(job, sample):
+    asked = job(slow_if="dense", slow=2).model_copy(update={"allowance": 10})
+    assert sample(asked).overheads.warming_up < 0.6 + 2
+
+
+def test_nothing_is_tried_on_one_thread_or_for_our_own(job, sample):
+    assert sample(job(threads=1)).measurement.sample.chosen is None
+    assert len(Recorder.fits) == 2
+    ours = job("calibrate.platt", "mlbench", estimator={"name": "svm.linear", "params": {}})
+    assert sample(ours).measurement.sample.chosen is None
+
+
+def test_a_check_tries_nothing(job, sample, monkeypatch, tmp_path):
+    side = Side("old", tmp_path, Path.cwd(), {}, tmp_path)
+    assert TUNING_VARIABLE in Launcher().variables
+    assert TUNING_VARIABLE not in side.launcher({}, []).variables
+    monkeypatch.delenv(TUNING_VARIABLE)
+    assert sample(job(slow_if="blas")).measurement.sample.chosen is None
+    assert len(Recorder.fits) == 2
+
+
+def test_a_long_try_renews_its_time_limit_for_as_long_as_was_forecast(monkeypatch):
+    monkeypatch.setattr(stages, "_RENEWAL_SECONDS", 2**-10)
+    messages, arrived = [], threading.Semaphore(0)
+
+    def send(message):
+        messages.append(message.stage)
+        arrived.release()
+
+    with stages.Stages(send, stages.CompilerWatch(print)).warm_up_for(3 * 2**-10):
+        assert all(arrived.acquire(timeout=30) for _ in range(4))
+    assert messages == ["warming up"] * 4
