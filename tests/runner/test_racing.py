@@ -45,8 +45,8 @@ def test_a_fit_of_minutes_is_never_tried_at_full_size(power, seconds):
 
 
 def test_a_fixed_cost_on_few_rows_does_not_decide_for_many():
-    track = Track(one=lambda n: 1e-4 * n, all=lambda n: 2 + 5e-5 * n)
-    solver, rows = track.race(1_000_000)
+    track = Track(one=lambda n: 1e-4 * n, all=lambda n: 0.5 + 8e-5 * n)
+    solver, rows = track.race(1_000_000, seconds=15)
     assert track.costs["one"](rows) < track.costs["all"](rows)
     assert solver == "all"
 
