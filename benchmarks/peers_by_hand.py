@@ -254,10 +254,9 @@ def compare(result: Result, scratch: Path) -> Iterator[float]:
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    modules = ["cluster", "ensemble", "neighbors"]
     # The server only imports, so each fork of it starts with no pool in use and no warm cache.
-    preloaded = ["benchmarks.peers_by_hand", *(f"sklearn.{name}" for name in modules)]
-    multiprocessing.set_forkserver_preload(preloaded)
+    imported = [name for name in sys.modules if name.startswith(("mlbench.", "sklearn."))]
+    multiprocessing.set_forkserver_preload([*imported, "sklearn.cluster", "sklearn.ensemble"])
     ratios: list[float] = []
     for path in sys.argv[1:]:
         print(f"\n{path:54} {'mlbench':>8} {'by hand':>8} {'ratio':>6}      best by hand")

@@ -1,4 +1,4 @@
-"""The ways to run one model that leave its answer alone: threads, layout of the rows, solver."""
+"""The ways to run one model on one problem: its threads, the layout of its rows, its solver."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
