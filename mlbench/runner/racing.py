@@ -7,6 +7,7 @@ costs such as waking threads decide.
 """
 
 import math
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,7 +15,8 @@ from mlbench.runner.setups import Setup
 
 _GROWTH = 4
 _STEEPEST_POWER = 3
-# A quick run is noisy, and may be the first to import something, so the best of a few counts.
+# A quick run is repeated, and the first, which may import something, left out. The mean of the
+# rest counts, not the best: pools that spin against each other are quick now and then.
 _MOST_RUNS = 3
 _REPEAT_UNDER_SECONDS = 0.1
 # A setup that is cheaper than this stays in the race, however it has done on fewer rows.
@@ -124,7 +126,8 @@ class Race:
             if (timing := self._run(entrant.setup, size, cost)) is None:
                 return False
             times.append(max(timing.seconds, 1e-9))
-            entrant.seconds_by_rows[size], entrant.objective = min(times), timing.objective
+            entrant.seconds_by_rows[size] = statistics.mean(times[1:] or times)
+            entrant.objective = timing.objective
         return bool(times)
 
 

@@ -1,6 +1,7 @@
 """A case's warm-up: rehearse it on a few rows, then find the setup in which it runs best."""
 
 import os
+import time
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,6 +21,8 @@ from mlbench.runner.workbench import View, fewest_rows
 _MOST_SECONDS = 20
 _MOST_SHARE_OF_ALLOWANCE = 0.2
 _PROBED_COLUMNS = 32
+_NAP_SECONDS = 0.005
+_MOST_NAPS = 40
 _DENSE, _MATRIX = Setup(layout="dense"), Setup(layout="csr_matrix")
 
 
@@ -39,6 +42,7 @@ class Tuner:
         self._job = job.model_copy(update={"step": Step()})  # no try reads or leaves a warm state
         self._problem = view.problem(job)
         self._rehearsal_seconds: float | None = None
+        self._last_tried = AS_GIVEN
 
     def rehearse(self, choice: Choice) -> Choice:
         """`choice`, or another layout for a model that turns out not to take its sparse rows."""
@@ -69,6 +73,8 @@ class Tuner:
             seconds = min(seconds, _MOST_SHARE_OF_ALLOWANCE * allowance)
         race = Race(self._time, self._stages.clock, seconds)
         won = race.winner(setups, fewest_rows(self._params), problem.rows, self._rehearsal_seconds)
+        with self._stages.enter("warming up", "warming_up"):
+            _await_idle_pools()
         setup, rows = won or (setups[0], 0)
         basis = {0: "none: too slow", problem.rows: "all rows"}.get(rows, f"{rows:,} rows")
         return Choice(setup, setup.describe(problem) | {"tried on": basis})
@@ -92,6 +98,9 @@ class Tuner:
     def _time(self, setup: Setup, rows: int, forecast: float) -> Timing | None:
         # A slow rival must not get the case timed out, though a model that hangs still should.
         with self._stages.warm_up_for(2 * forecast), warnings.catch_warnings(action="ignore"):
+            if setup != self._last_tried:
+                _await_idle_pools()
+            self._last_tried = setup
             try:
                 view = self._view.shrunk(rows)
                 trial = Trial(self._library, self._job, self._params, view, setup)
@@ -100,6 +109,15 @@ class Tuner:
                 return Timing(seconds, trial.outcome().objective if setup.solver else None)
             except Exception:
                 return None
+
+
+def _await_idle_pools() -> None:
+    """Threads spin for a while after their work, which would be charged to the next setup."""
+    for _ in range(_MOST_NAPS):
+        used = time.process_time()
+        time.sleep(_NAP_SECONDS)
+        if time.process_time() - used < _NAP_SECONDS / 10:
+            return
 
 
 def _narrowed(view: View) -> View:

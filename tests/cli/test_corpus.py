@@ -12,6 +12,7 @@ from mlbench.report.table import render_table
 from mlbench.runner.protocol import Job, Step
 from mlbench.runner.sampler import Sampler
 from mlbench.runner.staging import stage_dataset
+from mlbench.runner.tuning import Choice
 from tests.results import made_up
 
 FEW_ROWS = 120
@@ -33,7 +34,8 @@ def first_samples(plan, folder):
         case.rows = FEW_ROWS if dataset.train_rows > FEW_ROWS else None
         if case.label in ("forest.random", "sklearn boosting"):
             case.params |= {"n_estimators" if case.label == "forest.random" else "max_iter": 2}
-        sampler._warmed.add(case.key)
+        if case.label != "sklearn boosting":  # its warm-up finds that it needs dense rows
+            sampler._choices[case.key] = Choice()
         reply = sampler.sample(
             Job(case=case, data=folder, step=Step(fold=0 if case.folds else None))
         )

@@ -1,5 +1,7 @@
 """Races between setups whose times follow formulas, on a clock that only they advance."""
 
+import itertools
+
 import pytest
 
 from mlbench.runner.racing import Race, Timing
@@ -29,6 +31,11 @@ class Track:
 def test_a_quick_model_is_judged_on_all_its_rows():
     track = Track(a=lambda n: 2e-5 * n, b=lambda n: 0.05 + 1e-6 * n)
     assert track.race(20_000) == ("b", 20_000)
+
+
+def test_one_lucky_run_does_not_win():
+    spinning = itertools.cycle([0.01, 0.01, 0.5])
+    assert Track(a=lambda n: next(spinning), b=lambda n: 0.02).race(500)[0] == "b"
 
 
 def test_a_near_tie_goes_to_the_plainest_setup():
