@@ -4,6 +4,7 @@ from collections import Counter
 
 from mlbench.report import figures
 from mlbench.report.figures import counted
+from mlbench.report.instructions import older_blas
 from mlbench.report.sheet import PUBLISHED_MARK, TIE_MARK, Sheet, absent_libraries
 from mlbench.results.accuracy import TEST_NAMES, paired_test
 from mlbench.results.agreement import OBJECTIVE_TOLERANCE, Agreement, check_agreement
@@ -62,7 +63,7 @@ def footnotes(result: Result, sheet: Sheet) -> list[tuple[str, str]]:
 
 def conclusions(result: Result, sheet: Sheet) -> list[str]:
     lines = [f"{name} was skipped: {why}" for name, why in absent_libraries(result).items()]
-    lines += _about_figures(result, sheet)
+    lines += _about_figures(result, sheet) + older_blas(result)
     for verdict, count in Counter(map(_agreement, check_agreement(result.cases))).items():
         lines.append(f"{verdict}, in {count} experiments." if count > 1 else f"{verdict}.")
     if waiting := sum(not case.has_run for case in result.rows):

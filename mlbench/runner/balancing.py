@@ -28,7 +28,11 @@ def choose_method(model: Any, algorithm: str, params: dict[str, Any]) -> Method 
     if any(settings.get(name) is not None and settings[name] is not False for name in _OWN_WEIGHTS):
         return None
     # Many trees fit every training row whatever its weight, but their probabilities are good.
-    is_many_trees = "max_features" in settings and {"n_estimators", "learning_rate"} & set(settings)
+    names = {*settings, *(model.get_params(deep=False) if hasattr(model, "get_params") else ())}
+    is_many_trees = names & {"max_features", "subsample"} and names & {
+        "n_estimators",
+        "learning_rate",
+    }
     takes_weights = has_fit_parameter(model, "sample_weight")
     if hasattr(model, "predict_proba") and (is_many_trees or not takes_weights):
         return "decisions"

@@ -94,9 +94,9 @@ def test_configs_are_valid(blocks):
 
 @pytest.mark.parametrize("blocks", pages_with("python"))
 def test_python_runs(blocks):
-    Path("weather.arff").write_text(WEATHER)
-    for name in ("a9a", "a9a.t"):
-        Path(name).write_text("+1 1:1 3:1\n-1 2:1\n")
+    for name in ("weather.arff", "next-week.arff"):
+        Path(name).write_text(WEATHER)
+    Path("a9a").write_text("+1 1:1 3:1\n-1 2:1\n")
     convert("a9a", "train.mlb")
     X = np.random.default_rng(0).normal(size=(60, 4))
     names = {"mlbench": mlbench, "numpy": np, "np": np, "json": json, "__name__": "example"}

@@ -61,7 +61,7 @@ def test_warm_folds_report_cold_folds_error(run, name):
 
 
 def test_a_loose_tolerance_does_leak_and_is_marked(run):
-    [warm] = run("logistic.lbfgs", warm_start=True, params={"tol": 0.01})
+    [warm] = run("logistic.lbfgs", warm_start=True, params={"tol": 0.1})
     assert warm.error < 0.2
     assert "may leak" in warm.notes[0]
 
