@@ -57,7 +57,8 @@ def test_warm_folds_report_cold_folds_error(run, name):
     assert cold.params == warm.params
     assert warm.error == pytest.approx(cold.error, abs=1e-9)
     assert warm.error == CHANCE
-    assert warm.notes == []
+    [note] = warm.notes
+    assert "a tighter tol" in note
 
 
 def test_a_loose_tolerance_does_leak_and_is_marked(run):
@@ -70,7 +71,7 @@ def test_a_fold_that_hits_its_cap_is_redone_cold(run):
     name = "logistic.lbfgs"
     cold, warm = run(name, {"name": name, "warm_start": True}, params={"max_iter": 2})
     assert [one.mistakes for one in warm.samples[1:]] == [one.mistakes for one in cold.samples]
-    assert "redone cold" in warm.notes[0]
+    assert "redone cold" in warm.notes[-1]
 
 
 def test_a_search_reports_chance_and_a_walk_changes_nothing(run):
