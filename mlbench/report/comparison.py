@@ -78,7 +78,5 @@ def _summary(comparison: Comparison) -> str:
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     outcome = {0: "No regression", 1: "Regression", 3: "Undecided"}[comparison.exit_code()]
     blind = sum(finding.is_blind for finding in comparison.findings)
-    unforgiven = (
-        f" The old side could not run {blind}, which --allow-inconclusive does not forgive."
-    )
+    unforgiven = f" A side could not run {blind}, which --allow-inconclusive does not forgive."
     return f"{outcome}: {tally or 'no case ran'}.{unforgiven if blind else ''}"

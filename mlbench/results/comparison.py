@@ -26,7 +26,7 @@ class Rules:
 
 @dataclass
 class Finding:
-    """`is_blind` says that the old side should have run and could not, which nothing forgives."""
+    """`is_blind` says that a side should have a figure and has none, which nothing forgives."""
 
     case: CaseResult
     verdict: Verdict
@@ -107,7 +107,8 @@ class _Judge:
             reason = f"the old side {_TROUBLES[old.status]}: {old.reason}"
             return Finding(new, Verdict.NOT_JUDGED, [reason], is_blind=True)
         if not old.measured or new.status not in _TROUBLES:
-            return Finding(new, Verdict.INCONCLUSIVE, ["a run stopped before it was measured"])
+            reason = f"the {'new' if old.measured else 'old'} run stopped before it was measured"
+            return Finding(new, Verdict.INCONCLUSIVE, [reason], is_blind=True)
         if new.status == "timeout" and longest_sample(old) > self.new.config.timeout:
             return Finding(new, Verdict.NOT_JUDGED, ["the timeout is now below its old time"])
         return Finding(new, Verdict.BROKEN, [f"it now {_TROUBLES[new.status]}: {new.reason}"])

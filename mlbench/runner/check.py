@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from mlbench.experiment.config import Config
 from mlbench.experiment.document import read_document
 from mlbench.experiment.settings import Overrides
 from mlbench.runner import repository
-from mlbench.runner.launch import ForkServer
+from mlbench.runner.launch import fork_servers
 
 if TYPE_CHECKING:
     from mlbench.results.comparison import Comparison
@@ -29,10 +28,7 @@ def check_against(config: Path, overrides: Overrides, ref: str, threshold: float
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mlbench-")))
         # Checking the config imports from the user's checkout, which may compile.
         os.environ["NUMBA_CACHE_DIR"] = str(scratch / "numba")
-        servers = {}
-        # Apple's libraries do not survive a fork.
-        if sys.platform == "linux":
-            servers[threads] = stack.enter_context(contextlib.closing(ForkServer(threads)))
+        servers = stack.enter_context(fork_servers(threads))
         # Only now, so that this process and the fork server do their slow imports together.
         from mlbench.experiment.plan import make_plan
         from mlbench.runner.duel import Duel
@@ -48,6 +44,11 @@ def check_against(config: Path, overrides: Overrides, ref: str, threshold: float
         is_tracked = repository.is_tracked(root, config)
         new_cases = find_new_cases(plan, duel.old.moved(config)) if is_tracked else set()
         comparison = duel.fight(threshold, servers, missing, new_cases)
+        if any(finding.case.status == "failed" for finding in comparison.findings):
+            comparison.notes += [
+                f"The submodule {name} is empty; `git submodule update --init` fills it."
+                for name in repository.empty_submodules(root)
+            ]
         if not duel.old.moved(config).exists():
             comparison.notes.append(f"{name} lacks {config}. Both sides ran the working tree's.")
         return comparison

@@ -72,7 +72,7 @@ class Duel:
                 continue
             causes = [lacks[place] for place in sorted(lacks.keys() & _places_used(case, files))]
             objection = rounds.objections.get(case.key)
-            if case.key in new_cases and (objection or causes or finding.is_blind):
+            if case.key in new_cases and not causes and (objection or finding.is_blind):
                 _set_aside(finding, ["it is new"], is_blind=False)
             elif objection or causes:
                 _set_aside(finding, causes or [objection or ""], is_blind=True)

@@ -1,12 +1,13 @@
 """Two ways to start a worker: a new interpreter, or a fork of one that has done the big imports."""
 
+import contextlib
 import json
 import os
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Protocol
@@ -79,6 +80,16 @@ class ForkServer:
         self._process.kill()
         self._process.wait()
         self._channel.close()
+
+
+@contextlib.contextmanager
+def fork_servers(threads: int) -> Iterator[dict[int, ForkServer]]:
+    """For `Launcher.servers`. There is none on macOS, whose libraries do not survive a fork."""
+    if sys.platform != "linux":
+        yield {}
+        return
+    with contextlib.closing(ForkServer(threads)) as server:
+        yield {threads: server}
 
 
 class _Fork:

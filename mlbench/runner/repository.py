@@ -51,14 +51,23 @@ def export(root: Path, commit: str, folder: Path) -> dict[Path, str]:
 
 def _export_submodule(place: Path, pinned: str, folder: Path) -> dict[Path, str]:
     if not (place / ".git").exists():
-        is_unused = place.is_dir() and not any(place.iterdir())  # so both sides are without it
-        return {} if is_unused else {place: "it is no longer a submodule in the working tree"}
+        if _is_empty(place):  # so both sides are without it
+            return {}
+        return {place: "it is no longer a submodule in the working tree"}
     if not _find_commit(place, pinned):
         advice = f"Run `git fetch origin {pinned}` in it, or clone with full history"
         return {
             place: f"the submodule has not fetched that commit, as in a shallow clone. {advice}"
         }
     return export(place, pinned, folder)
+
+
+def empty_submodules(root: Path) -> list[str]:
+    return [name for name in _submodules(root) if _is_empty(root / name)]
+
+
+def _is_empty(folder: Path) -> bool:
+    return folder.is_dir() and not any(folder.iterdir())
 
 
 def _submodules(root: Path, **variables: str) -> dict[str, str]:

@@ -157,8 +157,18 @@ def test_a_submodule_that_lacks_the_old_commit_is_named_and_not_forgiven(shop, t
     assert done.returncode == 3, done.stderr
     assert "lacks src/shop/vendored: the submodule has not fetched that commit" in said
     assert "--allow-inconclusive does not forgive" in said
+    config = (shop / "config.yaml").read_text()
+    (shop / "src/shop/model.py").write_text(f"{MODEL}\nclass Added(Model): pass\n")
+    write_config(shop, ["shop.model:Added"])
+    assert check(shop).returncode == 3
+    (shop / "config.yaml").write_text(config)
     git(inner, "fetch", "--unshallow")
     assert grown(check(shop))
+    shutil.rmtree(inner)
+    inner.mkdir()
+    (shop / "src/shop/helper.py").write_text("def steps(): import shop.vendored.helper")
+    (shop / "src/shop/model.py").write_text(MODEL.replace("@numba", "# @numba"))
+    assert "src/shop/vendored is empty" in " ".join(check(shop).stdout.split())
 
 
 def test_a_case_that_the_commits_config_lacks_is_new_and_one_that_it_has_must_run(shop):

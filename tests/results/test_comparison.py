@@ -169,12 +169,17 @@ def test_unlike_runs_are_not_judged(part, name, value, said):
     assert (comparison.exit_code(), comparison.exit_code(allow_inconclusive=True)) == (3, 0)
 
 
-@pytest.mark.parametrize("status", ["failed", "timeout", "memory"])
+@pytest.mark.parametrize("status", ["failed", "timeout", "memory", "budget"])
 def test_an_old_side_that_could_not_run_is_not_forgiven_and_a_new_case_is(status):
     new = result(case("a", fit=STEADY), case("b", fit=STEADY))
     for old, code in (([case("b", status=status)], 3), ([], 0)):
         comparison = compare_results(result(case("a", fit=STEADY), *old), new, Rules())
         assert comparison.exit_code(allow_inconclusive=True) == code
+
+
+def test_a_figure_lost_to_the_budget_is_not_forgiven():
+    old, new = result(case(fit=STEADY)), result(case(status="budget"))
+    assert compare_results(old, new, Rules()).exit_code(allow_inconclusive=True) == 3
 
 
 @pytest.mark.parametrize(
