@@ -5,7 +5,8 @@
 Every choice of threads, layout and solver runs in a fresh process. Only the rows and the starting
 centres come from mlbench: its adapters and its tuning are not used. A choice is stopped once it
 is too slow to matter. Run it where the results were made, on a quiet machine. It exits 1 if
-mlbench's time for a peer, fit and predict together, is over 1.3 times the best by hand.
+mlbench's time for a peer, fit and predict together, is over 1.3 times the best by hand, in which
+each of the two has its own best threads.
 """
 
 import itertools
@@ -15,7 +16,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -146,34 +147,32 @@ def estimator(task: Task, choice: Choice) -> Any:
     raise ValueError(f"{task.algorithm} has no call by hand")
 
 
-def run_faiss(task: Task, X: np.ndarray, test: Any) -> None:
+def fit_faiss(task: Task, X: np.ndarray) -> Callable[[np.ndarray], Any]:
+    """Returns how to predict."""
     faiss, p = import_module("faiss"), task.params
     X = X.astype(np.float32, copy=False)
     if task.algorithm == "knn.brute":
         index = faiss.IndexFlatL2(X.shape[1])
         index.add(X)
-        task.y[index.search(test.astype(np.float32, copy=False), p["n_neighbors"])[1]]
-        return
+        count = p["n_neighbors"]
+        return lambda test: task.y[index.search(test.astype(np.float32, copy=False), count)[1]]
     sizes = {"min_points_per_centroid": 1, "max_points_per_centroid": len(X)}
     kmeans = faiss.Kmeans(X.shape[1], p["n_clusters"], niter=p["max_iter"], **sizes)
     kmeans.train(X, init_centroids=p["init"].astype(np.float32))
     kmeans.assign(X)
+    return kmeans.assign
 
 
-def time_once(task: Task, choice: Choice) -> float:
+def time_once(task: Task, choice: Choice) -> tuple[float, float]:
+    """Fit and predict."""
     model = None if task.library == "faiss" else estimator(task, choice)
     started = time.perf_counter()
-    X, test = (
-        rows.toarray() if choice.densify and rows is not None else rows
-        for rows in (task.X, task.test)
-    )
-    if model is None:
-        run_faiss(task, X, test)
-    elif test is None:
-        model.fit(X)
-    else:
-        model.fit(X, task.y).predict(test)
-    return time.perf_counter() - started
+    X = task.X.toarray() if choice.densify else task.X
+    predict = fit_faiss(task, X) if model is None else model.fit(X, task.y).predict
+    fitted = time.perf_counter()
+    if task.test is not None:
+        predict(task.test.toarray() if choice.densify else task.test)
+    return fitted - started, time.perf_counter() - fitted
 
 
 def child(task: Task, choice: Choice, pipe: Any) -> None:
@@ -186,14 +185,14 @@ def child(task: Task, choice: Choice, pipe: Any) -> None:
         parallel_config(backend="threading"),
     ):
         pipe.send("ready")
-        times: list[float] = []
-        while len(times) < MOST_REPEATS and sum(times) < REPEAT_SECONDS:
+        times: list[tuple[float, float]] = []
+        while len(times) < MOST_REPEATS and np.sum(times) < REPEAT_SECONDS:
             times.append(time_once(task, choice))
             pipe.send(times[-1])
 
 
-def time_in_fresh_process(task: Task, choice: Choice, limit: float) -> float:
-    """The median without the first run, which warms up, unless that is the only one."""
+def time_in_fresh_process(task: Task, choice: Choice, limit: float) -> np.ndarray:
+    """Fit's and predict's medians, without the first run, which warms up, if there are more."""
     context = multiprocessing.get_context("forkserver")
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=child, args=(task, choice, theirs))
@@ -209,7 +208,7 @@ def time_in_fresh_process(task: Task, choice: Choice, limit: float) -> float:
     finally:
         process.kill()
         process.join()
-    return float(np.median(times[1:] or times or [math.inf]))
+    return np.median(times[1:] or times or [(math.inf, math.inf)], axis=0)
 
 
 def task_of(case: CaseResult, result: Result, scratch: Path, workbench: Workbench) -> Task:
@@ -227,6 +226,22 @@ def task_of(case: CaseResult, result: Result, scratch: Path, workbench: Workbenc
     return Task(case.library, case.algorithm, params, config.seed, *rows)
 
 
+def best_by_hand(task: Task, threads: int, recorded: float) -> tuple[float, str]:
+    best, winner, timed = math.inf, "none in time", {}
+    for choice in choices(task, threads):
+        timed[choice] = time_in_fresh_process(task, choice, min(1.5 * best, 1.2 * recorded))
+        alike = [
+            one for one in timed if (one.densify, one.solver) == (choice.densify, choice.solver)
+        ]
+        fit = min(alike, key=lambda one: timed[one][0])
+        predict = min(alike, key=lambda one: timed[one][1])
+        if (seconds := timed[fit][0] + timed[predict][1]) < best:
+            best, winner = seconds, str(fit)
+            if task.test is not None and predict.threads != fit.threads:
+                winner += f"; predict on {predict.threads}"
+    return best, winner
+
+
 def compare(result: Result, scratch: Path) -> Iterator[float]:
     """Prints a line for each peer's row, and yields its ratio."""
     workbench = Workbench()
@@ -239,11 +254,8 @@ def compare(result: Result, scratch: Path) -> Iterator[float]:
             continue
         recorded = median_time(case, "total") if case.measured else result.config.timeout
         assert recorded
-        task, best, winner = task_of(case, result, scratch, workbench), math.inf, "none in time"
-        for choice in choices(task, case.threads or result.environment.threads):
-            seconds = time_in_fresh_process(task, choice, min(best, 1.2 * recorded))
-            if seconds < best:
-                best, winner = seconds, str(choice)
+        task = task_of(case, result, scratch, workbench)
+        best, winner = best_by_hand(task, case.threads or result.environment.threads, recorded)
         ratio, bound = recorded / best, " " if case.measured else ">"
         mark = "OVER" if ratio > TARGET else ""
         print(f"{name:54}{bound}{recorded:8.4f} {best:8.4f} {ratio:6.2f} {mark:4} {winner}")

@@ -144,7 +144,10 @@ def _check_against(variants: list[Variant], document: Document) -> None:
             message = f"{variant.against!r} is not the label of another row here. {advice}"
             raise document.error(place, message)
         if (other.interface.task, bool(other.grid)) != (variant.interface.task, bool(variant.grid)):
-            message = "`against` compares a search only with a search, and a task only with itself."
+            message = (
+                "`against` needs two rows of a kind: both searches or both single fits, "
+                "and both classifiers or both clusterings."
+            )
             raise document.error(place, message)
 
 

@@ -22,6 +22,19 @@ def construct(estimator_class: Any, params: dict[str, Any], problem: Problem) ->
     return estimator_class(**offered | params)
 
 
+def copy_threads(source: Any, model: Any) -> None:
+    """Give `model`, which may be fitted, the thread counts of its twin `source`."""
+    had, wanted = model.get_params(), source.get_params()
+    names = [name for name in wanted if name.rpartition("__")[2] in _THREAD_NAMES]
+    if changed := {name: wanted[name] for name in names if wanted[name] != had[name]}:
+        model.set_params(**changed)
+
+
+def own_threads(params: dict[str, Any]) -> dict[str, Any]:
+    """The thread counts that `params` set, which win over the run's."""
+    return {name: params[name] for name in _THREAD_NAMES if params.get(name) is not None}
+
+
 def _parameter_names(estimator_class: Any) -> set[str]:
     """Those of its constructor, and those that it passes to its base classes in `**kwargs`."""
     parameters = inspect.signature(estimator_class).parameters

@@ -18,7 +18,7 @@ def older_blas(result: Result) -> list[str]:
     features = machine.cpu_features or ()
     ours = max((at for at, level in enumerate(_LEVELS) if level[1] in features), default=0)
     older = {
-        (at, pool["architecture"])
+        (at, pool["architecture"], name)
         for name, library in machine.libraries.items()
         if name in timed - {"mlbench"}
         for pool in library.thread_pools
@@ -27,9 +27,10 @@ def older_blas(result: Result) -> list[str]:
     }
     if not older or "mlbench" not in timed:
         return []
-    level, architecture = min(older)
+    level, architecture, _ = min(older)
+    names = ", ".join(sorted({name for _, _, name in older}))
     return [
-        f"BLAS ran its {architecture} kernels ({_LEVELS[level][0]}), while mlbench's used "
-        f"{_LEVELS[ours][0]}, so peers may look slower than they are. "
+        f"A BLAS that {names} loaded ran its {architecture} kernels ({_LEVELS[level][0]}), while "
+        f"mlbench's used {_LEVELS[ours][0]}, so those times may be too high. "
         "If OPENBLAS_CORETYPE is set, unset it."
     ]

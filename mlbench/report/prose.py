@@ -23,7 +23,8 @@ _PROMISES = {
 def introduction(result: Result) -> list[str]:
     machine, config = result.environment, result.config
     repeats = f"median of {config.repeats} repeats" if config.repeats > 1 else "1 repeat"
-    if config.budget and config.repeats > 1:
+    has_fewer = any(0 < len(times(case, "fit")) < config.repeats for case in result.rows)
+    if config.repeats > 1 and (config.budget or has_fewer):
         repeats = f"median of up to {config.repeats} repeats"
     *fewer, most = sorted({case.threads or machine.threads for case in result.cases} or {1})
     threads = " and ".join(filter(None, [", ".join(map(str, fewer)), counted(most, "thread")]))
@@ -96,7 +97,7 @@ def _about_figures(result: Result, sheet: Sheet) -> list[str]:
         lines[-1] += f' "{figures.UNCLEAR}" is no clear difference: the range includes 1.'
     once = [case for case in result.rows if case.status == "ok" and len(times(case, "fit")) == 1]
     if once and result.config.repeats > 1:
-        lines.append(f"Too slow to repeat, so timed once: {', '.join(one.title for one in once)}.")
+        lines.append(f"Timed once, with no time to repeat: {', '.join(one.title for one in once)}.")
     elif speedups and result.config.repeats == 1:
         lines.append("A speed-up needs --repeats 2 or more to have an interval.")
     return lines

@@ -11,7 +11,7 @@ from mlbench.experiment.config import Config
 from mlbench.experiment.published import Published
 
 Status = Literal["ok", "partial", "timeout", "budget", "memory", "failed", "skipped"]
-NOT_STARTED = "it never started, as the budget was spent; raise --budget to include it"
+NOT_STARTED = "it never started, as too little time was left; raise --budget to include it"
 
 
 class Sample(BaseModel):

@@ -41,8 +41,9 @@ def speedup(
     rivals = _rivals(case, experiment, baseline)
     if not rivals or any(rival is case for rival in rivals):
         return None
-    if busy := [rival for rival in rivals if is_busy(case) or (rival.measured and is_busy(rival))]:
-        return Speedup(_name(busy[0], case), busy=True)
+    if is_busy(case) or any(rival.measured and is_busy(rival) for rival in rivals):
+        # Such times cannot say which of several peers is the fastest.
+        return Speedup(_name(rivals[0], case) if len(rivals) == 1 else "the peers", busy=True)
     if not any(rival.measured for rival in rivals):
         rival = min(rivals, key=lambda rival: _seconds_before_stop(rival, timeout))
         bound = _seconds_before_stop(rival, timeout) / max(median_time(case, "total") or 0, 1e-9)

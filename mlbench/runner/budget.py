@@ -22,6 +22,7 @@ OVER_BUDGET = "it needs more than its share of the budget; raise --budget to inc
 # For starting Python, and for saving and printing the result.
 _RESERVED_SECONDS = 2
 _RESERVED_SHARE = 0.03
+_MOST_RESERVED_SHARE = 0.2
 _MOST_EQUAL_SHARES = 3
 _WARM_UP_SECONDS = 0.5
 # Stopping a row ends its worker, and the next row must start another.
@@ -53,7 +54,9 @@ class Budget:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.is_set, self._cases, self._clock = seconds is not None, cases, clock
-        self._ends = started + (seconds or 0) * (1 - _RESERVED_SHARE) - _RESERVED_SECONDS
+        whole = seconds or 0
+        reserved = min(_RESERVED_SECONDS + _RESERVED_SHARE * whole, _MOST_RESERVED_SHARE * whole)
+        self._ends = started + whole - reserved
         # Places, because a case is replaced when its experiment starts again.
         self._places = {case.key: at for at, case in enumerate(cases)}
         self._turns = [[case.key for case in turn] for turn in turns_by_value(cases)]

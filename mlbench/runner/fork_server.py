@@ -1,7 +1,7 @@
 """A process that imports NumPy, numba and scikit-learn once, and forks a worker on request.
 
 Those imports are most of a worker's start-up. It is run as a script and never imports mlbench or
-the user's code, so each child loads its own side's afresh, and both sides share one parent.
+the user's code, so each child loads those afresh, and the two sides of a check can share it.
 """
 
 import gc
@@ -77,7 +77,8 @@ def become_worker(channel: socket.socket, pipes: list[int], request: dict[str, A
         os.chdir(request["folder"])
         os.environ.update(request["variables"])
         sys.path[:0] = request["search"]
-        sys.pycache_prefix, sys.dont_write_bytecode = os.environ["PYTHONPYCACHEPREFIX"], False
+        if prefix := request["variables"].get("PYTHONPYCACHEPREFIX"):
+            sys.pycache_prefix, sys.dont_write_bytecode = prefix, False
         sys.modules["numba"].config.reload_config()
         sys.modules["numpy"].random.seed()  # or an unseeded model would always draw the same
         runpy.run_module("mlbench.runner.worker", {"_clutter": clutter()}, run_name="__main__")

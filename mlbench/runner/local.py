@@ -4,7 +4,7 @@ import signal
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -40,6 +40,7 @@ class LocalExecutor:
         self._launcher = launcher or Launcher()
         self._threads, self._limits, self._scratch = threads, limits, scratch
         self._workers: dict[str, WorkerProcess] = {}
+        self._choices: dict[tuple[str, ...], dict[str, Any]] = {}
         self._ended_seconds, cores = 0.0, usable_cores()
         self._load = LoadMonitor(len(cores), lambda: read_load(cores, self._workers_seconds()))
 
@@ -51,7 +52,7 @@ class LocalExecutor:
             self._end(name)
 
     def start(self, cases: Iterable[Case]) -> None:
-        """Start workers early, so that they import while the data loads."""
+        """Start workers early, so that they import side by side."""
         for case in cases:
             if (name := _worker_for(case)) not in self._workers:
                 threads = case.threads or self._threads
@@ -68,7 +69,9 @@ class LocalExecutor:
         for other in self._workers.keys() - {name}:
             self._workers[other].pause()
         worker = self._workers[name]
-        worker.submit(job)
+        # A row's repeats, and a search's settings, all run alike.
+        row = job.case.experiment, job.case.setting_of or job.case.label, job.case.library
+        worker.submit(job.model_copy(update={"choice": self._choices.get(row)}))
         deadline = Deadline(
             self._limits.timeout, job.case.library, time.monotonic(), job.allowance, job.time_left
         )
@@ -79,6 +82,8 @@ class LocalExecutor:
             return _ended(self._end(name), said)
         except ValidationError:
             reply = Reply(status="failed", reason="its worker speaks another version's protocol")
+        if reply.choice:
+            self._choices[row] = reply.choice
         reply.uncached_seconds = deadline.uncached_seconds
         is_busy = self._load.is_disturbed(job.threads, reply.measurement)
         if reply.measurement:

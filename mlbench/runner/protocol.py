@@ -43,7 +43,8 @@ class Job(BaseModel):
     """One sample. `data` is a folder written by `Material.save`, and private to the run.
 
     `allowance` is its share of the run's budget: wall seconds for warming up and timing.
-    `time_left` is what remains of the budget, for all its stages.
+    `time_left` is what remains of the budget, for all its stages. `choice` is that of the last
+    reply for its row, which a worker that has since ended may have made.
     """
 
     case: Case
@@ -54,12 +55,14 @@ class Job(BaseModel):
     import_paths: list[str] = []
     allowance: float | None = None
     time_left: float | None = None
+    choice: dict[str, Any] | None = None
 
 
 class Reply(BaseModel):
     """`uncached_seconds` went on compiling kernels that were not in the cache.
 
-    A case's first reply has `library`, and in `imported` the place of each top-level module.
+    A case's first reply has `library`, in `imported` the place of each top-level module, and in
+    `choice` the setup that it runs in.
     """
 
     status: Status = "ok"
@@ -69,6 +72,7 @@ class Reply(BaseModel):
     overheads: Overheads = Overheads()
     library: LibraryRecord | None = None
     imported: dict[str, str] = {}
+    choice: dict[str, Any] | None = None
     trace: list[TracePoint] | None = None
     regions: Regions | None = None
     uncached_seconds: float = 0

@@ -3,15 +3,16 @@
 Each round has four times the rows of the last, up to all of them. A run cannot be interrupted, so
 one starts only if its forecast fits in the time left: a slow model never gets to the full size.
 Setups are ranked by their forecast for all the rows, not by their time on a few, where fixed
-costs such as waking threads decide.
+costs such as waking threads decide. Fit and predict each have a speed-up of their own, so each
+gets the threads that suit it.
 """
 
 import math
 import statistics
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from mlbench.runner.setups import Setup
+from mlbench.runner.setups import Setup, Threads
 
 _GROWTH = 4
 _STEEPEST_POWER = 3
@@ -26,6 +27,9 @@ _HOPELESS = 3
 _FINAL_SECONDS = 3
 _FINAL_RUNS = 10
 _TIE = 1.1
+# A phase gets other threads only for a clear gain, since a short one is timed less surely.
+_CLEAR_GAIN = 1.25
+_LEAST_SECONDS = 1e-9
 _OBJECTIVE_TOLERANCE = 0.01
 
 
@@ -33,13 +37,27 @@ _OBJECTIVE_TOLERANCE = 0.01
 class Timing:
     seconds: float
     objective: float | None = None
+    predict_seconds: float = 0  # of `seconds`
 
 
-@dataclass(eq=False)
-class _Entrant:
+@dataclass(frozen=True)
+class Winner:
+    """`by_phase` is `setup` with each phase's quickest threads, a pairing that has not been run.
+
+    `rows` is the most that it ran on.
+    """
+
     setup: Setup
+    by_phase: Setup
+    rows: int
+
+
+@dataclass
+class _Trend:
     seconds_by_rows: dict[int, float] = field(default_factory=dict)
-    objective: float | None = None
+
+    def enter(self, rows: int, times: list[float]) -> None:
+        self.seconds_by_rows[rows] = max(statistics.mean(times[1:] or times), _LEAST_SECONDS)
 
     def forecast(self, rows: int) -> float:
         """The higher of a line and a power law through its last two times."""
@@ -51,9 +69,27 @@ class _Entrant:
         power = math.log(seconds / before) / math.log(size / smaller)
         return max(line, seconds * (rows / size) ** min(power, _STEEPEST_POWER))
 
+
+@dataclass(eq=False)
+class _Entrant:
+    setup: Setup
+    total: _Trend = field(default_factory=_Trend)
+    fit: _Trend = field(default_factory=_Trend)
+    predict: _Trend = field(default_factory=_Trend)
+    objective: float | None = None
+
+    def enter(self, rows: int, timings: list[Timing]) -> None:
+        self.total.enter(rows, [one.seconds for one in timings])
+        self.fit.enter(rows, [one.seconds - one.predict_seconds for one in timings])
+        self.predict.enter(rows, [one.predict_seconds for one in timings])
+        self.objective = timings[-1].objective
+
+    def forecast(self, rows: int) -> float:
+        return self.total.forecast(rows)
+
     def cost(self, rows: int) -> float:
         """What to allow for its next run. One time shows no trend, so it may be quadratic."""
-        return self.forecast(rows) * (_GROWTH if len(self.seconds_by_rows) == 1 else 1)
+        return self.forecast(rows) * (_GROWTH if len(self.total.seconds_by_rows) == 1 else 1)
 
 
 class Race:
@@ -69,8 +105,8 @@ class Race:
 
     def winner(
         self, setups: list[Setup], fewest_rows: int, rows: int, rehearsal_seconds: float
-    ) -> tuple[Setup, int] | None:
-        """The best setup and the most rows that it ran on, or None if too little could be tried.
+    ) -> Winner | None:
+        """None if too little could be tried.
 
         Ties go to the earlier setup. The first took `rehearsal_seconds` on `fewest_rows`.
         """
@@ -88,7 +124,8 @@ class Race:
         if not entrants or not _is_telling(sizes, reached):
             return None
         least = min(one.forecast(rows) for one in entrants)
-        return next(one.setup for one in entrants if one.forecast(rows) <= _TIE * least), reached
+        best = next(one for one in entrants if one.forecast(rows) <= _TIE * least)
+        return Winner(best.setup, _with_threads_by_phase(best, entrants, rows), reached)
 
     def _left(self) -> float:
         return self._ends - self._clock()
@@ -100,7 +137,7 @@ class Race:
         for entrant in map(_Entrant, setups):
             if self._time(entrant, size, cost):
                 finished.append(entrant)
-                cost = entrant.seconds_by_rows[size]
+                cost = entrant.total.seconds_by_rows[size]
         return _accurate(finished, setups[0].solver)
 
     def _round(self, entrants: list[_Entrant], size: int, rows: int) -> list[_Entrant]:
@@ -112,23 +149,36 @@ class Race:
         for entrant in ranked:
             if self._time(entrant, size, entrant.cost(size)):
                 finished.append(entrant)
-            best = min((one.seconds_by_rows[size] for one in finished), default=math.inf)
+            best = min((one.total.seconds_by_rows[size] for one in finished), default=math.inf)
             if size == rows and self._clock() - started > max(_FINAL_SECONDS, _FINAL_RUNS * best):
                 break
         return _accurate([one for one in entrants if one in finished], entrants[0].setup.solver)
 
     def _time(self, entrant: _Entrant, size: int, cost: float) -> bool:
         """False if it failed, or there was no time for it."""
-        times: list[float] = []
-        while len(times) < _MOST_RUNS and sum(times) < _REPEAT_UNDER_SECONDS:
+        runs: list[Timing] = []
+        while len(runs) < _MOST_RUNS and sum(run.seconds for run in runs) < _REPEAT_UNDER_SECONDS:
             if cost > self._left():
                 break
             if (timing := self._run(entrant.setup, size, cost)) is None:
                 return False
-            times.append(max(timing.seconds, 1e-9))
-            entrant.seconds_by_rows[size] = statistics.mean(times[1:] or times)
-            entrant.objective = timing.objective
-        return bool(times)
+            runs.append(timing)
+            entrant.enter(size, runs)
+        return bool(runs)
+
+
+def _with_threads_by_phase(best: _Entrant, entrants: list[_Entrant], rows: int) -> Setup:
+    alike = [
+        one for one in entrants if replace(one.setup, threads=best.setup.threads) == best.setup
+    ]
+
+    def quickest(trend: Callable[[_Entrant], _Trend]) -> Threads:
+        rival = min(alike, key=lambda one: trend(one).forecast(rows))
+        gain = trend(best).forecast(rows) / trend(rival).forecast(rows)
+        return (rival if gain > _CLEAR_GAIN else best).setup.threads
+
+    fit, predict = quickest(lambda one: one.fit), quickest(lambda one: one.predict)
+    return replace(best.setup, threads=fit, predict_threads=None if predict == fit else predict)
 
 
 def _is_telling(sizes: list[int], reached: int) -> bool:

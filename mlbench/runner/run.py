@@ -1,4 +1,4 @@
-"""Carry out a plan, saving the result after every sample."""
+"""Carry out a plan, saving the result as it goes."""
 
 import contextlib
 import itertools
@@ -13,6 +13,7 @@ from mlbench.results.record import CaseResult, Result
 from mlbench.runner.budget import Budget
 from mlbench.runner.environment import empty_result
 from mlbench.runner.extra_steps import take_extras
+from mlbench.runner.launch import Launcher, fork_servers
 from mlbench.runner.ledger import Ledger, Observer
 from mlbench.runner.limits import Limits
 from mlbench.runner.local import LocalExecutor
@@ -69,9 +70,13 @@ class Run:
         assert config.threads
         assert config.memory_limit
         limits = Limits(config.timeout, config.memory_limit)
-        with LocalExecutor(config.threads, limits, scratch) as executor:
-            executor.start(case for case in plan.cases if case.library not in plan.absent)
+        # Stopping a row ends its worker, and a fork replaces it at little cost to the budget.
+        with (
+            fork_servers(config.threads) as servers,
+            LocalExecutor(config.threads, limits, scratch, Launcher(servers=servers)) as executor,
+        ):
             ledger = self._open_ledger(scratch)
+            executor.start(case for case in plan.cases if case.library not in plan.absent)
             self._begin(ledger.result, earlier, [ledger.result.environment.host], scratch)
             _sample_here(ledger, executor)
 

@@ -5,6 +5,7 @@ import gc
 import traceback
 import warnings
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,6 @@ class Sampler:
         self._send = send
         self._workbench = Workbench()
         self._choices: dict[tuple[str, ...], Choice] = {}
-        self._choices_by_row: dict[tuple[str, ...], Choice] = {}
         self._code_hash = functools.cache(code_hash)
         self.compiler = CompilerWatch(
             lambda busy: send(Message(compiling=busy)), lambda: send(Message(uncached=True))
@@ -79,7 +79,7 @@ class Sampler:
         reply = Reply(measurement=measurement)
         if is_new:
             reply.library = _describe(library, self._code_hash(modules_named(job.case)))
-            reply.imported = imported_places()
+            reply.imported, reply.choice = imported_places(), asdict(choice)
         return reply
 
     def _prepare(self, library: Library, job: Job) -> tuple[View, dict[str, Any]]:
@@ -91,15 +91,14 @@ class Sampler:
         with self._stages.enter("preparing", "preparing"):
             view, params = self._prepare(library, job)
         tuner = Tuner(library, job, params, view, self._stages)
-        row = job.case.experiment, job.case.setting_of or job.case.label, job.case.library
-        shared = self._choices_by_row.get(row)  # a search's settings all run alike
+        shared = job.choice and Choice(Setup(**job.choice["setup"]), job.choice["description"])
         choice = tuner.rehearse(shared or Choice())
         # What imports and compilation left behind need not be searched before every sample.
         gc.collect()
         gc.freeze()
         if not shared:
             left = None if job.allowance is None else job.allowance - (self._stages.clock() - began)
-            choice = self._choices_by_row[row] = tuner.tune(choice, left)
+            choice = tuner.tune(choice, left)
             self._workbench.discard_if_changed()
         return choice
 

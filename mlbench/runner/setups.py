@@ -25,11 +25,18 @@ _MOST_WIDE_CELLS_A_VALUE = 4
 
 @dataclass(frozen=True)
 class Setup:
-    """Sparse rows are converted to `layout` inside the model's times."""
+    """Sparse rows are converted to `layout` inside the model's times.
+
+    `predict_threads` is None if the model predicts on the threads that it was fitted on.
+    """
 
     threads: Threads = "all"
     layout: Layout = "as given"
     solver: str | None = None
+    predict_threads: Threads | None = None
+
+    def for_predicting(self) -> "Setup":
+        return replace(self, threads=self.predict_threads or self.threads, predict_threads=None)
 
     def pose(self, problem: Problem) -> Problem:
         return replace(
@@ -55,12 +62,17 @@ class Setup:
         return pools.limit(limits=1)
 
     def describe(self, problem: Problem) -> dict[str, str]:
-        posed = self.pose(problem)
-        threads = str(posed.threads)
-        if self.threads not in ("all", "one"):
-            threads += f" ({self.threads})"
-        rows = {"rows": "sparse" if posed.sparse else "dense"} if problem.sparse else {}
+        threads = self._describe_threads(problem)
+        if self.predict_threads:
+            threads += f", predict {self.for_predicting()._describe_threads(problem)}"
+        rows = (
+            {"rows": "sparse" if self.pose(problem).sparse else "dense"} if problem.sparse else {}
+        )
         return {"threads": threads} | rows | ({"solver": self.solver} if self.solver else {})
+
+    def _describe_threads(self, problem: Problem) -> str:
+        count = str(self.pose(problem).threads)
+        return count if self.threads in ("all", "one") else f"{count} ({self.threads})"
 
 
 AS_GIVEN = Setup()

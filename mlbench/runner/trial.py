@@ -3,14 +3,17 @@
 import math
 import pickle
 import time
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
+from mlbench.data.wording import counted
 from mlbench.experiment.case import AUC_LOSS
 from mlbench.experiment.material import Part
-from mlbench.peers.library import Library, Outcome, Unsupported
+from mlbench.peers.construction import copy_threads, own_threads
+from mlbench.peers.library import Library, Outcome, Problem, Unsupported
 from mlbench.results.record import Measurement, Sample
 from mlbench.runner import balancing, scoring
 from mlbench.runner.compilation import CompilerWatch
@@ -37,8 +40,12 @@ class Trial:
         self._setup, self._problem = setup, setup.pose(view.problem(job))
         if job.case.task == "classify" and self._problem.classes < 2:
             raise Unsupported("a split left one class only in its training rows")
-        self._model = self._new_model()
-        self._notes: list[str] = []
+        self._model = self._new_model(self._problem)
+        self._notes = [
+            f"its {name}: {count} passes the run's limit of {counted(job.threads, 'thread')}"
+            for name, count in own_threads(params).items()
+            if count not in range(1, job.threads + 1)
+        ]
         self._train = view.train
         self._class_factors: np.ndarray | None = None
         if job.case.class_weight:
@@ -75,8 +82,8 @@ class Trial:
             return self._model
         return balancing.BalancedDecisions(self._model, self._class_factors)
 
-    def _new_model(self) -> Any:
-        return create_model(self._library, self._job.case.algorithm, self._params, self._problem)
+    def _new_model(self, problem: Problem) -> Any:
+        return create_model(self._library, self._job.case.algorithm, self._params, problem)
 
     def _ranker(self) -> Any:
         model = self._predictor
@@ -84,10 +91,12 @@ class Trial:
 
     def rehearse(self) -> None:
         """Call whatever `run` will call, so that it is imported and compiled."""
-        with self._setup.limit_threads():
+        with ExitStack() as limits:
+            limits.enter_context(self._setup.limit_threads())
             self._fit()
             if self._job.case.warm_start:
                 self._fit(start=self._model.warm_state(np.arange(self._problem.rows)))
+            self._switch_threads(limits)
             self._predict()
 
     def fitted_model(self) -> Any:
@@ -96,10 +105,21 @@ class Trial:
         return self._predictor
 
     def run(self, compiler: CompilerWatch) -> Measurement:
-        with self._setup.limit_threads():
-            return self._timed(compiler)
+        with ExitStack() as limits:
+            limits.enter_context(self._setup.limit_threads())
+            return self._timed(compiler, limits)
 
-    def _timed(self, compiler: CompilerWatch) -> Measurement:
+    def _switch_threads(self, limits: ExitStack) -> float:
+        """Trade the fit's `limits` for predict's, if they differ. Returns the CPU time taken."""
+        if not self._setup.predict_threads:
+            return 0
+        started, setup = time.process_time(), self._setup.for_predicting()
+        limits.close()
+        copy_threads(self._new_model(setup.pose(self._view.problem(self._job))), self._model)
+        limits.enter_context(setup.limit_threads())
+        return time.process_time() - started
+
+    def _timed(self, compiler: CompilerWatch, limits: ExitStack) -> Measurement:
         step, test = self._job.step, self._view.test
         start = pickle.loads((self._job.data / step.start).read_bytes()) if step.start else None
         if self._view.lacks_classes and self._job.case.starts_from_all_rows:
@@ -110,10 +130,12 @@ class Trial:
         self._fit_from(start)
         self._make_states()
         between, fitted = compiler.seconds, time.perf_counter()
+        used += self._switch_threads(limits)
+        switched = time.perf_counter()
         self._predict()
-        ended = time.perf_counter()
+        predicting = time.perf_counter() - switched
         used, waited = time.process_time() - used, longest_wait_since(waits)
-        phases = (between - before, fitted - started), (compiler.seconds - between, ended - fitted)
+        phases = (between - before, fitted - started), (compiler.seconds - between, predicting)
         self.compiler_share = max(lost / max(spent, 1e-9) for lost, spent in phases)
         sample = Sample(
             **step.model_dump(include={"repeat", "fold", "inner"}),
@@ -128,7 +150,7 @@ class Trial:
         unpredicted = 0.0 if self._job.case.task == "classify" else None
         return Measurement(
             fit_seconds=fitted - started,
-            predict_seconds=ended - fitted if test else unpredicted,
+            predict_seconds=predicting if test else unpredicted,
             sample=sample,
             notes=self._notes,
         )
@@ -145,7 +167,7 @@ class Trial:
             if getattr(self._model, "converged_", True) or not self._job.case.starts_from_all_rows:
                 return
             self._notes.append("a warm fold hit its iteration cap, and was redone cold")
-            self._model = self._new_model()
+            self._model = self._new_model(self._problem)
         self._fit()
 
     def _make_states(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.experiment.material import Part
+from mlbench.peers.construction import own_threads
 from mlbench.peers.library import Library, Unsupported
 from mlbench.runner.launch import TUNING_VARIABLE
 from mlbench.runner.protocol import Job, Step
@@ -46,14 +47,14 @@ class Tuner:
 
     def rehearse(self, choice: Choice) -> Choice:
         """`choice`, or another layout for a model that turns out not to take its sparse rows."""
-        few = self._view.miniature(self._params)
+        few = self._few_rows()
         has_layouts = self._library.is_tunable and self._problem.sparse
         if self._works(choice.setup, few) or not has_layouts:
             return choice
         is_narrow = may_be_dense(self._view)
         for setup in [_MATRIX, _DENSE] if is_narrow else [_MATRIX]:
             if self._works(setup, few):
-                return Choice(setup, setup.describe(self._problem))
+                return Choice(setup, self._describe(setup))
         if not is_narrow and self._needs_dense_rows(_narrowed(few)):
             raise Unsupported("it needs dense rows, and these are too wide to be made dense")
         # Whatever fails on a few rows may work on all; if not, the real sample will say so.
@@ -73,11 +74,23 @@ class Tuner:
             seconds = min(seconds, _MOST_SHARE_OF_ALLOWANCE * allowance)
         race = Race(self._time, self._stages.clock, seconds)
         won = race.winner(setups, fewest_rows(self._params), problem.rows, self._rehearsal_seconds)
+        setup, rows = (won.setup, won.rows) if won else (setups[0], 0)
+        # Not every model lets its threads be changed once it is fitted.
+        if won and won.by_phase != setup and self._works(won.by_phase, self._few_rows()):
+            setup = won.by_phase
         with self._stages.enter("warming up", "warming_up"):
             _await_idle_pools()
-        setup, rows = won or (setups[0], 0)
         basis = {0: "none: too slow", problem.rows: "all rows"}.get(rows, f"{rows:,} rows")
-        return Choice(setup, setup.describe(problem) | {"tried on": basis})
+        return Choice(setup, self._describe(setup) | {"tried on": basis})
+
+    def _few_rows(self) -> View:
+        return self._view.miniature(self._params)
+
+    def _describe(self, setup: Setup) -> dict[str, str]:
+        description = setup.describe(self._problem)
+        for name, count in own_threads(self._params).items():
+            description["threads"] += f", and its own {name}: {count}"
+        return description
 
     def _needs_dense_rows(self, view: View) -> bool:
         return self._works(_DENSE, view) and not self._works(AS_GIVEN, view)
@@ -105,8 +118,10 @@ class Tuner:
                 view = self._view.shrunk(rows)
                 trial = Trial(self._library, self._job, self._params, view, setup)
                 compiler, compiling = self._stages.compiler, self._stages.compiler.seconds
-                seconds = trial.run(compiler).seconds - (compiler.seconds - compiling)
-                return Timing(seconds, trial.outcome().objective if setup.solver else None)
+                found = trial.run(compiler)
+                seconds = found.seconds - (compiler.seconds - compiling)
+                objective = trial.outcome().objective if setup.solver else None
+                return Timing(seconds, objective, found.predict_seconds or 0)
             except Exception:
                 return None
 

@@ -31,4 +31,5 @@ def test_a_blas_on_older_instructions_is_named(architecture, features, is_due):
     made.environment.libraries["sklearn"] = LibraryRecord(
         version="1", code_path="", thread_pools=pools
     )
-    assert ["Haswell" in line and "AVX-512" in line for line in older_blas(made)] == [True] * is_due
+    words = "sklearn", "Haswell", "AVX-512"
+    assert [all(word in line for word in words) for line in older_blas(made)] == [True] * is_due

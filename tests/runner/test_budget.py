@@ -66,7 +66,12 @@ def test_the_yardstick_and_each_algorithm_come_before_any_twin():
 
 
 def test_a_row_that_never_started_says_so():
-    assert run_within(1, [0.1])[0][0].reason == NOT_STARTED
+    cases, _ = run_within(10, [99, 0.1], restart=10)
+    assert cases[1].reason == NOT_STARTED
+
+
+def test_a_tiny_budget_is_not_all_held_back():
+    assert run_within(1, [0.1])[0][0].measured
 
 
 def search(settings):

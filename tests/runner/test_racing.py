@@ -25,7 +25,7 @@ class Track:
         setups = [Setup(solver=name) for name in self.costs]
         rehearsal = self.costs[setups[0].solver](256)
         won = Race(self.run, lambda: self.now, seconds).winner(setups, 256, rows, rehearsal)
-        return won and (won[0].solver, won[1])
+        return won and (won.setup.solver, won.rows)
 
 
 def test_a_quick_model_is_judged_on_all_its_rows():
@@ -81,3 +81,16 @@ def test_a_solver_cannot_win_by_stopping_short():
 def test_a_setup_that_fails_is_dropped():
     track = Track(a=lambda n: 1e-5 * n, b=lambda n: 1e-7 * n if n < 5000 else None)
     assert track.race(5000)[0] == "a"
+
+
+@pytest.mark.parametrize(
+    ("fit", "predict", "wanted"),
+    [(9, 1, Setup("all", predict_threads="one")), (9, 3.5, Setup("all")), (4, 1, Setup("one"))],
+)
+def test_each_phase_gets_the_threads_that_are_clearly_quicker_for_it(fit, predict, wanted):
+    def run(setup, rows, forecast):
+        phases = (fit, predict) if setup.threads == "one" else (4, 4)
+        return Timing(sum(phases) / 1000, predict_seconds=phases[1] / 1000)
+
+    won = Race(run, lambda: 0, 20).winner([Setup("all"), Setup("one")], 256, 300, 0.01)
+    assert won.by_phase == wanted

@@ -7,12 +7,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from mlbench.experiment.case import Case
 from mlbench.experiment.material import Material, Part
 from mlbench.runner import stages
 from mlbench.runner.launch import TUNING_VARIABLE, Launcher
+from mlbench.runner.limits import Limits
+from mlbench.runner.local import LocalExecutor
+from mlbench.runner.process import WorkerProcess
 from mlbench.runner.protocol import Job
 from mlbench.runner.sides import Side
 
@@ -40,6 +44,26 @@ class Recorder:
         if self.takes and type(X).__name__ != self.takes:
             raise TypeError(f"only {self.takes}")
         return np.zeros(X.shape[0], int)
+
+
+class Pooled(BaseEstimator):
+    """More jobs halve its fit, and cost its predict a fixed time."""
+
+    def __init__(self, n_jobs=None):
+        self.n_jobs = n_jobs
+
+    def fit(self, X, y):
+        Recorder.now += len(y) / 1000 / self.n_jobs
+        return self
+
+    def predict(self, X):
+        Recorder.now += 0.01 if self.n_jobs == 1 else 0.1
+        return np.zeros(len(X), int)
+
+
+class Frozen(Pooled):
+    def set_params(self, **params):
+        raise ValueError("it is fitted")
 
 
 @pytest.fixture
@@ -77,6 +101,36 @@ def test_the_quickest_threads_are_used_and_recorded(slow_if, threads, job, sampl
     assert reply.overheads.warming_up > 0.12
     assert max(fit["threads"] for fit in Recorder.fits) == 2
     assert {pool["num_threads"] for pool in threadpool_info()} == {2}
+
+
+@pytest.mark.parametrize(
+    ("name", "threads", "predict"), [("Pooled", "2, predict 1", 0.01), ("Frozen", "2", 0.1)]
+)
+def test_predict_has_threads_of_its_own_if_the_model_allows(name, threads, predict, job, sample):
+    found = sample(job(f"{__name__}:{name}")).measurement
+    assert found.sample.chosen["threads"] == threads
+    assert (found.fit_seconds, found.predict_seconds) == pytest.approx((0.6, predict))
+
+
+@pytest.mark.parametrize(("n_jobs", "is_marked"), [(2, False), (8, True), (-1, True)])
+def test_threads_that_params_set_are_shown_and_marked_past_the_limit(
+    n_jobs, is_marked, job, sample
+):
+    found = sample(job(n_jobs=n_jobs)).measurement
+    assert found.sample.chosen["threads"].endswith(f"its own n_jobs: {n_jobs}")
+    assert any("limit of 2 threads" in note for note in found.notes) == is_marked
+
+
+def test_a_choice_outlives_the_worker_that_made_it(job, tmp_path, monkeypatch):
+    asked, submit = [], WorkerProcess.submit
+    monkeypatch.setattr(WorkerProcess, "submit", lambda *two: (asked.append(two[1]), submit(*two)))
+    bayes = "sklearn.naive_bayes:GaussianNB"
+    with LocalExecutor(2, Limits(600, 2**40), tmp_path) as executor:
+        jobs = job(bayes), job(bayes, priors="bad"), job(bayes)
+        first, broken, again = (executor.execute(one, lambda activity: None) for one in jobs)
+    assert (broken.status, again.status) == ("failed", "ok")
+    assert [one.choice for one in asked] == [None, None, first.choice]
+    assert again.measurement.sample.chosen == first.measurement.sample.chosen
 
 
 @pytest.mark.parametrize(("slow_if", "rows"), [("sparse", "dense"), ("dense", "sparse")])
@@ -130,8 +184,9 @@ def test_a_search_and_its_folds_share_one_choice(job, sample):
     jobs = [job(slow_if="blas", unused=number) for number in range(3)]
     for setting in jobs[:2]:
         setting.case.setting_of = jobs[2].case.label
-    chosen = sample(jobs[0]).measurement.sample.chosen
-    Recorder.fits = ()
+    first = sample(jobs[0])
+    chosen, Recorder.fits = first.measurement.sample.chosen, ()
+    jobs = [one.model_copy(update={"choice": first.choice}) for one in jobs]
     assert all(sample(one).measurement.sample.chosen == chosen for one in jobs)
     assert [fit["shape"][0] == ROWS for fit in Recorder.fits] == [True, False, True, False, True]
     assert not any(fit["blas"] for fit in Recorder.fits)
