@@ -28,7 +28,7 @@ _THREAD_VARIABLES = (
 # Allocator settings, such as the one that Dask gives its own workers, can double one library's
 # time and leave another's alone. The rest would override the thread limit for one library.
 _NOT_INHERITED = ("MALLOC_", "PYTHONMALLOC", "OMP_THREAD_LIMIT", "MKL_DOMAIN_NUM_THREADS")
-# Asks a worker to find each peer's quickest setup.
+# Asks a worker to time every case at its best: in its quickest setup, and with its caches warm.
 TUNING_VARIABLE = "MLBENCH_TUNE_PEERS"
 
 

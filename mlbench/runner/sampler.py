@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import os
 import traceback
 import warnings
 from collections.abc import Callable
@@ -20,17 +21,21 @@ from mlbench.results.record import LibraryRecord, Measurement, Overheads
 from mlbench.runner.code import code_hash, imported_places, modules_named
 from mlbench.runner.compilation import CompilerWatch
 from mlbench.runner.extras import draw_extra
+from mlbench.runner.launch import TUNING_VARIABLE
 from mlbench.runner.models import params_for
 from mlbench.runner.protocol import Job, Message, Reply
 from mlbench.runner.setups import Setup
 from mlbench.runner.stages import Stages
 from mlbench.runner.trial import Trial
 from mlbench.runner.tuning import Choice, Tuner
+from mlbench.runner.waiting import await_idle_pools
 from mlbench.runner.workbench import View, Workbench
 
 _MAX_ATTEMPTS = 3
 # Loading a compiled kernel takes milliseconds, which is no reason to redo a sample of minutes.
 _NEGLIGIBLE_SHARE = 0.005
+# Cold caches and an emptied heap cost a millisecond or two, which is much of a quicker sample.
+_QUICK_SECONDS = 0.05
 
 
 class Sampler:
@@ -118,11 +123,20 @@ class Sampler:
         with self._stages.enter("preparing", "preparing"):
             view, params = self._prepare(library, job)
             trial = Trial(library, job, params, view, setup)
+        # One of a search's many fits follows another like it, and is not worth the wait.
+        at_its_best = os.environ.get(TUNING_VARIABLE) and job.case.setting is None
+        if at_its_best:
+            with self._stages.enter("preparing", "warming_up"):
+                await_idle_pools()
         compiled, compiling = self.compiler.compiled, self.compiler.seconds
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             self._send(Message(stage="timing"))
             measurement = trial.run(self.compiler)
+            is_quick = at_its_best and measurement.seconds < _QUICK_SECONDS
+            if is_quick and not self._workbench.has_changed():
+                trial = Trial(library, job, params, view, setup)
+                measurement = self._time_again(trial, measurement)
         if self.compiler.compiled > compiled or trial.compiler_share > _NEGLIGIBLE_SHARE:
             if not is_last:
                 compiling = self.compiler.seconds - compiling
@@ -135,6 +149,15 @@ class Sampler:
         if warned and measurement.sample.converged is None and job.case.library == "import":
             measurement.sample.converged = False
         return measurement
+
+    def _time_again(self, trial: Trial, first: Measurement) -> Measurement:
+        """The `first` run gives the peak memory, and leaves the caches and the heap warm."""
+        self._stages.overheads.warming_up += first.seconds
+        self._send(Message(stage="timing"))
+        second = trial.run(self.compiler, watch_memory=False)
+        second.sample.peak_memory_bytes = first.sample.peak_memory_bytes
+        second.sample.baseline_memory_bytes = first.sample.baseline_memory_bytes
+        return second
 
 
 def _describe(library: Library, digest: str) -> LibraryRecord:

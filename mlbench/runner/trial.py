@@ -104,10 +104,11 @@ class Trial:
             self._fit()
         return self._predictor
 
-    def run(self, compiler: CompilerWatch) -> Measurement:
+    def run(self, compiler: CompilerWatch, watch_memory: bool = True) -> Measurement:
+        """Watching the memory first empties the heap, which a model then has to fill again."""
         with ExitStack() as limits:
             limits.enter_context(self._setup.limit_threads())
-            return self._timed(compiler, limits)
+            return self._timed(compiler, limits, watch_memory)
 
     def _switch_threads(self, limits: ExitStack) -> float:
         """Trade the fit's `limits` for predict's, if they differ. Returns the CPU time taken."""
@@ -119,12 +120,12 @@ class Trial:
         limits.enter_context(setup.limit_threads())
         return time.process_time() - started
 
-    def _timed(self, compiler: CompilerWatch, limits: ExitStack) -> Measurement:
+    def _timed(self, compiler: CompilerWatch, limits: ExitStack, watch_memory: bool) -> Measurement:
         step, test = self._job.step, self._view.test
         start = pickle.loads((self._job.data / step.start).read_bytes()) if step.start else None
         if self._view.lacks_classes and self._job.case.starts_from_all_rows:
             start = None  # its classes are numbered otherwise
-        memory = PeakMemory()
+        memory = PeakMemory() if watch_memory else None
         waits, used = waits_by_thread(), time.process_time()
         before, started = compiler.seconds, time.perf_counter()
         self._fit_from(start)
@@ -143,8 +144,8 @@ class Trial:
             test_rows=len(test.y) if test else None,
             cpu_seconds=used,
             waiting_seconds=waited,
-            peak_memory_bytes=memory.above_baseline(),
-            baseline_memory_bytes=memory.baseline,
+            peak_memory_bytes=memory.above_baseline() if memory else None,
+            baseline_memory_bytes=memory.baseline if memory else None,
         )
         # A classifier's two lists of times stay in step, even where it has nothing to predict.
         unpredicted = 0.0 if self._job.case.task == "classify" else None

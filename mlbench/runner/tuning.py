@@ -1,7 +1,6 @@
 """A case's warm-up: rehearse it on a few rows, then find the setup in which it runs best."""
 
 import os
-import time
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,13 +16,12 @@ from mlbench.runner.racing import Race, Timing
 from mlbench.runner.setups import AS_GIVEN, Setup, candidates, may_be_dense
 from mlbench.runner.stages import Stages
 from mlbench.runner.trial import Trial
+from mlbench.runner.waiting import await_idle_pools
 from mlbench.runner.workbench import View, fewest_rows
 
 _MOST_SECONDS = 20
 _MOST_SHARE_OF_ALLOWANCE = 0.2
 _PROBED_COLUMNS = 32
-_NAP_SECONDS = 0.005
-_MOST_NAPS = 40
 _DENSE, _MATRIX = Setup(layout="dense"), Setup(layout="csr_matrix")
 
 
@@ -79,7 +77,7 @@ class Tuner:
         if won and won.by_phase != setup and self._works(won.by_phase, self._few_rows()):
             setup = won.by_phase
         with self._stages.enter("warming up", "warming_up"):
-            _await_idle_pools()
+            await_idle_pools()
         basis = {0: "none: too slow", problem.rows: "all rows"}.get(rows, f"{rows:,} rows")
         return Choice(setup, self._describe(setup) | {"tried on": basis})
 
@@ -112,27 +110,18 @@ class Tuner:
         # A slow rival must not get the case timed out, though a model that hangs still should.
         with self._stages.warm_up_for(2 * forecast), warnings.catch_warnings(action="ignore"):
             if setup != self._last_tried:
-                _await_idle_pools()
+                await_idle_pools()
             self._last_tried = setup
             try:
                 view = self._view.shrunk(rows)
                 trial = Trial(self._library, self._job, self._params, view, setup)
                 compiler, compiling = self._stages.compiler, self._stages.compiler.seconds
-                found = trial.run(compiler)
+                found = trial.run(compiler, watch_memory=False)
                 seconds = found.seconds - (compiler.seconds - compiling)
                 objective = trial.outcome().objective if setup.solver else None
                 return Timing(seconds, objective, found.predict_seconds or 0)
             except Exception:
                 return None
-
-
-def _await_idle_pools() -> None:
-    """Threads spin for a while after their work, which would be charged to the next setup."""
-    for _ in range(_MOST_NAPS):
-        used = time.process_time()
-        time.sleep(_NAP_SECONDS)
-        if time.process_time() - used < _NAP_SECONDS / 10:
-            return
 
 
 def _narrowed(view: View) -> View:

@@ -112,9 +112,12 @@ class Workbench:
         material = self._material(job.data)
         return _prepare(material, job, raw, plane(material))
 
+    def has_changed(self) -> bool:
+        return self._view is not None and self._view.checksum() != self._checksum
+
     def discard_if_changed(self) -> bool:
         """A model that wrote to its input must not spoil the next sample."""
-        if self._view is None or self._view.checksum() == self._checksum:
+        if not self.has_changed():
             return False
         self._view = None
         self._material.cache_clear()

@@ -1,5 +1,6 @@
 """Peers at their best, with models that record how they were run and advance a fake clock."""
 
+import sys
 import threading
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from mlbench.experiment.case import Case
 from mlbench.experiment.material import Material, Part
-from mlbench.runner import stages
+from mlbench.runner import sampler, stages
 from mlbench.runner.launch import TUNING_VARIABLE, Launcher
 from mlbench.runner.limits import Limits
 from mlbench.runner.local import LocalExecutor
@@ -202,6 +203,37 @@ def test_nothing_is_tried_on_one_thread_or_for_our_own(job, sample):
     assert len(Recorder.fits) == 2
     ours = job("calibrate.platt", "mlbench", estimator={"name": "svm.linear", "params": {}})
     assert sample(ours).measurement.sample.chosen is None
+
+
+def test_a_quick_sample_gives_its_memory_and_then_its_times(job, sample, monkeypatch):
+    def fit(model, X, y):
+        Recorder.fits += (len(y),)
+        is_cold = Recorder.fits.count(ROWS) == 1
+        Recorder.now += 0.004 if is_cold else 0.002
+        model.ballast = np.ones(10**7 * is_cold)
+
+    monkeypatch.setattr(Pooled, "fit", fit)
+    found = sample(job(f"{__name__}:Pooled", threads=1)).measurement
+    assert found.fit_seconds == pytest.approx(0.002)
+    assert sys.platform != "linux" or found.sample.peak_memory_bytes > 7e7
+
+
+def test_a_quick_model_never_meets_rows_that_it_has_spoilt(job, sample, monkeypatch):
+    def fit(model, X, y):
+        Recorder.fits += (X.any(),)
+        X[:] = 0
+
+    monkeypatch.setattr(Pooled, "fit", fit)
+    found = sample(job(f"{__name__}:Pooled", threads=1)).measurement
+    assert all(Recorder.fits)
+    assert found.notes == ["changed the rows that it was given"]
+
+
+def test_a_sample_waits_for_the_last_ones_threads(job, sample, monkeypatch):
+    monkeypatch.setattr(sampler, "await_idle_pools", lambda: waits.append(len(Recorder.fits)))
+    waits = []
+    sample(job(threads=1))
+    assert waits == [1]  # after the rehearsal
 
 
 def test_a_check_tries_nothing(job, sample, monkeypatch, tmp_path):
