@@ -23,6 +23,7 @@ _REPEAT_UNDER_SECONDS = 0.1
 # A setup that is cheaper than this stays in the race, however it has done on fewer rows.
 _CHEAP_SECONDS = 0.5
 _HOPELESS = 3
+_LAGGING = 2
 # The last round leaves out its least promising setups once it has lasted both of these.
 _FINAL_SECONDS = 3
 _FINAL_RUNS = 10
@@ -123,6 +124,7 @@ class Race:
             entrants, reached = advanced, size
         if not entrants or not _is_telling(sizes, reached):
             return None
+        entrants = [one for one in entrants if not _lags(one, entrants, reached)]
         least = min(one.forecast(rows) for one in entrants)
         best = next(one for one in entrants if one.forecast(rows) <= _TIE * least)
         return Winner(best.setup, _with_threads_by_phase(best, entrants, rows), reached)
@@ -167,10 +169,19 @@ class Race:
         return bool(runs)
 
 
+def _differing_in_threads(entrant: _Entrant, entrants: list[_Entrant]) -> list[_Entrant]:
+    setup = entrant.setup
+    return [one for one in entrants if replace(one.setup, threads=setup.threads) == setup]
+
+
+def _lags(entrant: _Entrant, entrants: list[_Entrant], size: int) -> bool:
+    """Pools that spin against each other look like a fixed cost, but more rows do not end it."""
+    least = min(one.forecast(size) for one in _differing_in_threads(entrant, entrants))
+    return entrant.forecast(size) > _LAGGING * least
+
+
 def _with_threads_by_phase(best: _Entrant, entrants: list[_Entrant], rows: int) -> Setup:
-    alike = [
-        one for one in entrants if replace(one.setup, threads=best.setup.threads) == best.setup
-    ]
+    alike = _differing_in_threads(best, entrants)
 
     def quickest(trend: Callable[[_Entrant], _Trend]) -> Threads:
         rival = min(alike, key=lambda one: trend(one).forecast(rows))

@@ -94,3 +94,15 @@ def test_each_phase_gets_the_threads_that_are_clearly_quicker_for_it(fit, predic
 
     won = Race(run, lambda: 0, 20).winner([Setup("all"), Setup("one")], 256, 300, 0.01)
     assert won.by_phase == wanted
+
+
+def test_threads_that_are_far_behind_do_not_win_by_a_flat_trend():
+    now = [0.0]
+
+    def run(setup, rows, forecast):
+        seconds = 5 if setup.threads == "all" else 1.5e-4 * rows
+        now[0] += seconds
+        return Timing(seconds)
+
+    won = Race(run, lambda: now[0], 14).winner([Setup("all"), Setup("one")], 900, 60_000, 1)
+    assert (won.setup.threads, won.rows) == ("one", 3750)
