@@ -97,12 +97,15 @@ def test_each_phase_gets_the_threads_that_are_clearly_quicker_for_it(fit, predic
 
 
 def test_threads_that_are_far_behind_do_not_win_by_a_flat_trend():
-    now = [0.0]
+    runs = []
 
     def run(setup, rows, forecast):
-        seconds = 5 if setup.threads == "all" else 1.5e-4 * rows
-        now[0] += seconds
-        return Timing(seconds)
+        runs.append((setup.threads, rows))
+        return Timing(1 if setup.threads == "all" else 1e-4 * rows)
 
-    won = Race(run, lambda: now[0], 14).winner([Setup("all"), Setup("one")], 900, 60_000, 1)
+    def clock():
+        """Time is up after the second round."""
+        return 20 * (("all", 3750) in runs)
+
+    won = Race(run, clock, 20).winner([Setup("all"), Setup("one")], 900, 60_000, 1)
     assert (won.setup.threads, won.rows) == ("one", 3750)
