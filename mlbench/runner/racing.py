@@ -118,7 +118,7 @@ class Race:
         entrants, reached = self._first_round(setups, sizes[0], cost), sizes[0]
         for size in sizes[1:]:
             if _is_telling(sizes, reached):
-                entrants = _contenders(entrants, size, rows)
+                entrants = _contenders(entrants, reached, size, rows)
             if not (advanced := self._round(entrants, size, rows)):
                 break
             entrants, reached = advanced, size
@@ -197,13 +197,15 @@ def _is_telling(sizes: list[int], reached: int) -> bool:
     return reached > sizes[0] or len(sizes) <= 2
 
 
-def _contenders(entrants: list[_Entrant], size: int, rows: int) -> list[_Entrant]:
+def _contenders(entrants: list[_Entrant], reached: int, size: int, rows: int) -> list[_Entrant]:
     """Without those that would be costly to run again, and are far behind or tie an earlier one."""
-    least = min((one.forecast(rows) for one in entrants), default=0)
+    trusted = [one for one in entrants if not _lags(one, entrants, reached)]
+    least = min((one.forecast(rows) for one in trusted), default=0)
     kept: list[_Entrant] = []
     for entrant in entrants:
         forecast = entrant.forecast(rows)
-        is_tied = any(1 / _TIE < forecast / other.forecast(rows) < _TIE for other in kept)
+        earlier = (other for other in kept if other in trusted)
+        is_tied = any(1 / _TIE < forecast / other.forecast(rows) < _TIE for other in earlier)
         if entrant.forecast(size) < _CHEAP_SECONDS or not (is_tied or forecast > _HOPELESS * least):
             kept.append(entrant)
     return kept
