@@ -52,6 +52,11 @@ class Case(BaseModel):
         return self.experiment, self.label, self.library
 
     @property
+    def row_key(self) -> tuple[str, str, str]:
+        """The key of its row in the table, which for a setting is its search's."""
+        return self.experiment, self.setting_of or self.label, self.library
+
+    @property
     def configured_experiment(self) -> str:
         """The name that its experiment has in the config."""
         return self.series or self.experiment

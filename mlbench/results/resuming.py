@@ -79,7 +79,7 @@ def settings_by_row(cases: list[CaseResult]) -> dict[Key, list[CaseResult]]:
     settings = defaultdict(list)
     for case in cases:
         if case.setting_of is not None:
-            settings[case.experiment, case.setting_of, case.library].append(case)
+            settings[case.row_key].append(case)
     return settings
 
 

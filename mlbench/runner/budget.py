@@ -69,7 +69,7 @@ class Budget:
         if not self.is_set:
             return execute(job)
         case = self._case(job.case.key)
-        row = self._case((case.experiment, case.setting_of or case.label, case.library))
+        row = self._case(case.row_key)
         left, started = self._left(), self._clock()
         allowance = min(left, self._allowance(case, row, job))
         if allowance > 0:

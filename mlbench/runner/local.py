@@ -70,7 +70,7 @@ class LocalExecutor:
             self._workers[other].pause()
         worker = self._workers[name]
         # A row's repeats, and a search's settings, all run alike.
-        row = job.case.experiment, job.case.setting_of or job.case.label, job.case.library
+        row = job.case.row_key
         worker.submit(job.model_copy(update={"choice": self._choices.get(row)}))
         deadline = Deadline(
             self._limits.timeout, job.case.library, time.monotonic(), job.allowance, job.time_left

@@ -129,9 +129,7 @@ class Rounds:
             return reply
 
         cases = [
-            CaseResult(**case.model_dump())
-            for case in self._plan.cases
-            if (case.experiment, case.setting_of or case.label, case.library) == key
+            CaseResult(**case.model_dump()) for case in self._plan.cases if case.row_key == key
         ]
         for _ in Schedule(cases, 1, execute).take_samples():
             pass

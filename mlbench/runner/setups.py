@@ -65,9 +65,8 @@ class Setup:
         threads = self._describe_threads(problem)
         if self.predict_threads:
             threads += f", predict {self.for_predicting()._describe_threads(problem)}"
-        rows = (
-            {"rows": "sparse" if self.pose(problem).sparse else "dense"} if problem.sparse else {}
-        )
+        layout = "sparse" if self.pose(problem).sparse else "dense"
+        rows = {"rows": layout} if problem.sparse else {}
         return {"threads": threads} | rows | ({"solver": self.solver} if self.solver else {})
 
     def _describe_threads(self, problem: Problem) -> str:

@@ -77,7 +77,7 @@ class Tuner:
         if won and won.by_phase != setup and self._works(won.by_phase, self._few_rows()):
             setup = won.by_phase
         with self._stages.enter("warming up", "warming_up"):
-            await_idle_pools()
+            await_idle_pools()  # a search's first setting does not wait for itself
         basis = {0: "none: too slow", problem.rows: "all rows"}.get(rows, f"{rows:,} rows")
         return Choice(setup, self._describe(setup) | {"tried on": basis})
 

@@ -33,7 +33,7 @@ class Unselected:
             if case := selected.pop(planned.key, None):
                 case.group = planned.group  # groups are numbered within a plan
                 wide.cases.append(case)
-            elif (planned.experiment, planned.setting_of or planned.label, planned.library) in had:
+            elif planned.row_key in had:
                 wide.cases.append(case := CaseResult(**planned.model_dump()))
                 case.dataset = self._add_dataset(wide, whole, planned.dataset)
                 case.identity = None if case.library in whole.absent else identities.of(case)
