@@ -15,8 +15,8 @@ from pathlib import Path
 
 from mlbench.report.sheet import speedup_of
 from mlbench.results import storage
+from mlbench.results.analysis.timing import is_busy
 from mlbench.results.record import Result
-from mlbench.results.timing import is_busy
 
 
 def run_digits(only: str) -> Result:

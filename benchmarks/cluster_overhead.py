@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.runner.cluster.loopback import Loopback
+from tests.runner.executors.cluster.loopback import Loopback
 
 SAMPLES = 101
 CONFIG = """

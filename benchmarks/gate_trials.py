@@ -24,8 +24,8 @@ from pathlib import Path
 import numpy as np
 
 from mlbench.algorithms.registry import find
-from mlbench.experiment.plan import make_plan
-from mlbench.experiment.settings import Overrides
+from mlbench.experiment.config.resolve import Overrides
+from mlbench.experiment.planning.plan import make_plan
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 CONFIG = "configs/ci.yaml"

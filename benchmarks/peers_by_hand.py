@@ -33,14 +33,14 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from mlbench.experiment.parameters import interface_of
-from mlbench.experiment.sources import load_material
+from mlbench.experiment.planning.parameters import interface_of
+from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.results import storage
+from mlbench.results.analysis.timing import median_time
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import median_time
-from mlbench.runner.models import params_for
+from mlbench.runner.child.models import params_for
+from mlbench.runner.child.split_cache import SplitCache
 from mlbench.runner.protocol import Job
-from mlbench.runner.workbench import Workbench
 
 TARGET = 1.3
 PACKAGES = {"sklearn": "sklearn", "onedal": "sklearnex", "faiss": "faiss"}
@@ -211,16 +211,16 @@ def time_in_fresh_process(task: Task, choice: Choice, limit: float) -> np.ndarra
     return np.median(times[1:] or times or [(math.inf, math.inf)], axis=0)
 
 
-def task_of(case: CaseResult, result: Result, scratch: Path, workbench: Workbench) -> Task:
+def task_of(case: CaseResult, result: Result, scratch: Path, splits: SplitCache) -> Task:
     config = result.config
     experiment = next(one for one in config.experiments if one.name == case.configured_experiment)
     if not (folder := scratch / case.dataset).exists():
         data = experiment.data or config.data
         assert data, "a config with `datasets` is not supported"
         classify = any(one.task == "classify" for one in result.rows if one.dataset == case.dataset)
-        load_material(data, config.seed, classify)[0].save(folder)
+        load_prepared(data, config.seed, classify)[0].save(folder)
     job = Job(case=case, data=folder, seed=config.seed)
-    view = workbench.view(job, raw=False)
+    view = splits.view(job, raw=False)
     params = interface_of(case.algorithm).defaults | params_for(job, view)
     rows = view.train.X, view.train.y, view.test.X if view.test else None
     return Task(case.library, case.algorithm, params, config.seed, *rows)
@@ -244,7 +244,7 @@ def best_by_hand(task: Task, threads: int, recorded: float) -> tuple[float, str]
 
 def compare(result: Result, scratch: Path) -> Iterator[float]:
     """Prints a line for each peer's row, and yields its ratio."""
-    workbench = Workbench()
+    splits = SplitCache()
     for case in result.rows:
         if case.library not in PACKAGES or case.folds or case.grid:
             continue
@@ -254,7 +254,7 @@ def compare(result: Result, scratch: Path) -> Iterator[float]:
             continue
         recorded = median_time(case, "total") if case.measured else result.config.timeout
         assert recorded
-        task = task_of(case, result, scratch, workbench)
+        task = task_of(case, result, scratch, splits)
         best, winner = best_by_hand(task, case.threads or result.environment.threads, recorded)
         ratio, bound = recorded / best, " " if case.measured else ">"
         mark = "OVER" if ratio > TARGET else ""

@@ -20,13 +20,13 @@ from pathlib import Path
 import numpy as np
 
 import mlbench
-from mlbench.data import formats
-from mlbench.data.conversion import convert
+from mlbench.data.convert.conversion import convert
+from mlbench.data.convert.outline import draw_outline
 from mlbench.data.dataset import Dataset
-from mlbench.data.in_memory import MemoryReader
-from mlbench.data.mnist import read_pixels
-from mlbench.data.outline import draw_outline
-from mlbench.runner.reader_race import Lap, run_lap
+from mlbench.data.formats import registry as formats
+from mlbench.data.formats.in_memory import MemoryReader
+from mlbench.data.named.mnist import read_pixels
+from mlbench.runner.reader_comparison import Lap, run_lap
 
 REPEATS = 3
 # Runs a command, then reports its peak memory and its time apart from starting up and compiling.
@@ -34,7 +34,8 @@ MEASURED_COMMAND = """
 import contextlib, json, sys, time
 from numba.core import event
 from mlbench.cli.app import app
-from mlbench.data import conversion, inspection
+from mlbench.data.convert import conversion
+from mlbench.data.describe import inspection
 import mlbench.report.file_summary
 compiling = []
 start = time.perf_counter()

@@ -1,11 +1,11 @@
 """Every algorithm that mlbench ships, by name. Entries hold import paths, so this loads quickly."""
 
-import difflib
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
 
 from mlbench.errors import InputError
+from mlbench.wording import suggestion
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,7 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in _ALL}
 
 def find(name: str) -> Algorithm:
     if name not in ALGORITHMS:
-        close = difflib.get_close_matches(name, ALGORITHMS, n=1)
-        advice = f"Did you mean {close[0]!r}?" if close else "`mlbench list` names them all."
+        advice = suggestion(name, ALGORITHMS, "`mlbench list` names them all.")
         raise InputError(f"{name!r} is not an algorithm. {advice}")
     return ALGORITHMS[name]
 

@@ -7,7 +7,7 @@ import io
 import sys
 
 from mlbench.errors import InputError
-from mlbench.report.text import printable
+from mlbench.wording import printable
 
 
 def main() -> None:

@@ -40,9 +40,9 @@ def check(
     require_unix("check")
     share = parse_threshold(threshold)
     sys.dont_write_bytecode = True  # checking the config imports from the user's checkout
-    from mlbench.experiment.settings import Overrides
-    from mlbench.experiment.shipped import find_config
-    from mlbench.runner.check import check_against
+    from mlbench.experiment.config.resolve import Overrides
+    from mlbench.experiment.config.shipped import find_config
+    from mlbench.runner.check.run import check_against
 
     patterns = tuple(filter(None, (one.strip() for text in only or [] for one in text.split(","))))
     overrides = Overrides(only=patterns, threads=threads)

@@ -11,7 +11,7 @@ from mlbench.cli.output import page_width
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
-    from mlbench.results.comparison import Comparison
+    from mlbench.results.gate.comparison import Comparison
 
 
 class Format(StrEnum):
@@ -46,7 +46,7 @@ def compare(
     """
     share = parse_threshold(threshold)
     from mlbench.results import storage
-    from mlbench.results.comparison import Rules, compare_results
+    from mlbench.results.gate.comparison import Rules, compare_results
 
     comparison = compare_results(storage.load(old), storage.load(new), Rules(share, ignore_times))
     conclude(comparison, format, allow_inconclusive)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mlbench.cli.load import INPUT_HELP, Format, Ignore, Keep, Missing, Target
-from mlbench.report.text import printable
+from mlbench.wording import printable
 
 _OUTPUT_HELP = (
     "A name ending in .arff, .svm, .csv, .tsv, .parquet or .mlb, or - for standard output. "
@@ -36,9 +36,9 @@ def convert(
     mlbench convert big.arff.gz big.mlb
     mlbench convert iris.arff iris.svm --drop labels
     """
-    from mlbench.data import conversion
-    from mlbench.data.progress import ByteBar
-    from mlbench.report.figures import counted
+    from mlbench.data.convert import conversion
+    from mlbench.data.streams.progress import ByteBar
+    from mlbench.wording import counted
 
     with ByteBar(printable(os.path.basename(source))) as bar:
         written = conversion.convert(

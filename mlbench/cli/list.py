@@ -23,10 +23,10 @@ def list_algorithms(
     mlbench list 'svm.*'
     """
     from mlbench.algorithms.registry import ALGORITHMS
-    from mlbench.experiment.document import suggestion
-    from mlbench.experiment.parameters import REQUIRED, interface_of
-    from mlbench.experiment.shipped import shipped_configs
+    from mlbench.experiment.config.shipped import shipped_configs
+    from mlbench.experiment.planning.parameters import REQUIRED, interface_of
     from mlbench.peers.registry import LIBRARY_NAMES, find_library
+    from mlbench.wording import suggestion
 
     names = [name for name in ALGORITHMS if fnmatchcase(name, pattern) or name.startswith(pattern)]
     if not names:

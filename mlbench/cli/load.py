@@ -10,11 +10,11 @@ from typer import Argument, Option
 
 from mlbench.cli.output import page_width
 from mlbench.errors import InputError
-from mlbench.report.text import printable
+from mlbench.wording import printable
 
 if TYPE_CHECKING:
-    from mlbench.data.inspection import Inspection
-    from mlbench.runner.reader_race import Lap
+    from mlbench.data.describe.inspection import Inspection
+    from mlbench.runner.reader_comparison import Lap
 
 INPUT_HELP = "A data file, - for standard input, or mnist:train or mnist:test."
 Format = Annotated[
@@ -62,11 +62,11 @@ def load(
     mlbench load train.arff
     mlbench load train.svm.gz --compare --plot memory.png
     """
-    from mlbench.data.atomic import atomic_write
-    from mlbench.data.inspection import inspect_file
+    from mlbench.data.describe.inspection import inspect_file
     from mlbench.data.opening import is_named_part
-    from mlbench.data.progress import ByteBar
     from mlbench.data.reader import Hints
+    from mlbench.data.streams.atomic import atomic_write
+    from mlbench.data.streams.progress import ByteBar
     from mlbench.report.file_summary import as_record, render_race, render_summary
 
     racing = compare or plot is not None
@@ -103,7 +103,7 @@ def _plot_format(plot: Path) -> str:
 def _race(inspection: "Inspection", options: dict[str, Any], timeout: float) -> list["Lap"]:
     from rich.console import Console
 
-    from mlbench.runner.reader_race import RIVALS, run_lap
+    from mlbench.runner.reader_comparison import RIVALS, run_lap
 
     job = options | {
         "path": os.path.expanduser(inspection.file),

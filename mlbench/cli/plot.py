@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from mlbench.errors import InputError
-from mlbench.report.text import printable
+from mlbench.wording import printable
 
 if TYPE_CHECKING:
     from mlbench.results.record import Result
@@ -26,7 +26,7 @@ def check_plot_name(plot: Path) -> None:
 
 
 def draw_regions(result: "Result", plot: Path) -> None:
-    from mlbench.data.atomic import atomic_write
+    from mlbench.data.streams.atomic import atomic_write
     from mlbench.report.regions_plot import plot_regions
 
     if not any(dataset.scatter for dataset in result.datasets):

@@ -43,12 +43,12 @@ def report(
     mlbench report results/run.json --out report.html
     mlbench report results/stacking.json --plot regions.png
     """
-    from mlbench.data.atomic import atomic_write
+    from mlbench.data.streams.atomic import atomic_write
     from mlbench.report.markdown import render_markdown
     from mlbench.report.spreadsheet import render_csv
     from mlbench.report.table import render_table
     from mlbench.results import storage
-    from mlbench.results.speedup import change_baseline
+    from mlbench.results.analysis.speedup import change_baseline
 
     result = storage.load(file)
     if out and out.exists() and out.samefile(file):

@@ -17,12 +17,12 @@ from mlbench.cli.output import print_table
 from mlbench.cli.plot import Plot, check_plot_name, draw_regions
 from mlbench.cli.systems import require_unix
 from mlbench.errors import InputError
-from mlbench.report.text import printable
+from mlbench.wording import printable
 
 if TYPE_CHECKING:
-    from mlbench.experiment.plan import Plan
-    from mlbench.experiment.settings import Overrides
-    from mlbench.report.progress import Progress
+    from mlbench.cli.progress import Progress
+    from mlbench.experiment.config.resolve import Overrides
+    from mlbench.experiment.planning.plan import Plan
     from mlbench.runner.unselected import PlanAll
 
 Details = Annotated[
@@ -133,10 +133,10 @@ def run(
         check_plot_name(plot)
     if save_config and save_config.suffix.lower() not in (".yaml", ".yml"):
         raise InputError("a config's name must end in .yaml or .yml.", save_config)
-    from mlbench.experiment.plan import make_plan
-    from mlbench.experiment.settings import Overrides
-    from mlbench.experiment.shipped import find_config, is_data_file
-    from mlbench.report.progress import Progress
+    from mlbench.cli.progress import Progress
+    from mlbench.experiment.config.resolve import Overrides
+    from mlbench.experiment.config.shipped import find_config, is_data_file
+    from mlbench.experiment.planning.plan import make_plan
 
     overrides = Overrides(
         only=tuple(pattern for text in only or [] for pattern in _split(text)),
@@ -185,8 +185,8 @@ def run(
 
 def _planner(path: Path, overrides: "Overrides", task: str, is_data: bool) -> "PlanAll":
     def plan_all(libraries: tuple[str, ...]) -> "Plan":
-        from mlbench.experiment.one_file import propose
-        from mlbench.experiment.plan import make_plan
+        from mlbench.experiment.auto.one_file import propose
+        from mlbench.experiment.planning.plan import make_plan
 
         wider = replace(overrides, only=(), libraries=libraries)
         return propose(path, wider, task).plan if is_data else make_plan(path, wider)
@@ -198,9 +198,9 @@ def _plan_for_data(
     file: Path, overrides: "Overrides", task: str, save_to: Path | None, progress: "Progress"
 ) -> tuple["Plan", float]:
     """The plan, and the seconds that went on compiling the file's reader for the first time."""
-    from mlbench.data.atomic import atomic_write
-    from mlbench.experiment.one_file import propose
-    from mlbench.runner.compilation import CompilerWatch
+    from mlbench.data.streams.atomic import atomic_write
+    from mlbench.experiment.auto.one_file import propose
+    from mlbench.runner.child.compilation import CompilerWatch
 
     compiler = CompilerWatch(lambda busy: None, progress.compiling)
     compiler.listen()
@@ -234,7 +234,7 @@ def _carry_out(
     scheduler: str | None,
     plan_all: "PlanAll | None",
 ) -> int:
-    from mlbench.results.agreement import check_agreement
+    from mlbench.results.analysis.agreement import check_agreement
     from mlbench.runner.run import Run
 
     running, interrupted = Run(plan, out, progress, resume, scheduler, plan_all), False

@@ -9,6 +9,6 @@ def schema() -> None:
     \b
     mlbench schema > mlbench.schema.json
     """
-    from mlbench.experiment.json_schema import config_schema
+    from mlbench.experiment.config.json_schema import config_schema
 
     print(json.dumps(config_schema(), indent=2))

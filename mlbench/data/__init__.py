@@ -1,1 +1,1 @@
-"""Datasets, one reader a format, the binary format and named datasets."""
+"""Datasets, and loading them from files."""

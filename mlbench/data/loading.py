@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.data import named
 from mlbench.data.collect import collect
 from mlbench.data.dataset import Dataset, Numbered
-from mlbench.data.in_memory import MemoryReader
+from mlbench.data.formats.in_memory import MemoryReader
 from mlbench.data.locating import refusal_of_large_value
+from mlbench.data.named import registry as named
 from mlbench.data.opening import Place, is_named_part, open_reader, shown_name
 from mlbench.data.pairing import conform, settle
 from mlbench.data.reader import Hints, Reader

@@ -8,8 +8,8 @@ import numpy as np
 
 from mlbench.data.opening import Place, shown_name
 from mlbench.data.reader import Reader
-from mlbench.data.wording import quoted
 from mlbench.errors import InputError
+from mlbench.wording import quoted
 
 
 def refusal_of_large_value(

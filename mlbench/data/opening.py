@@ -4,11 +4,12 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from mlbench.data import formats, named
-from mlbench.data.in_memory import MemoryReader
-from mlbench.data.parquet import is_parquet_folder
+from mlbench.data.formats import registry as formats
+from mlbench.data.formats.in_memory import MemoryReader
+from mlbench.data.formats.parquet import is_parquet_folder
+from mlbench.data.named import registry as named
 from mlbench.data.reader import Hints, Reader
-from mlbench.data.source import OnProgress, Source
+from mlbench.data.streams.source import OnProgress, Source
 from mlbench.errors import InputError
 
 Place = str | os.PathLike[str]
@@ -38,7 +39,7 @@ def open_reader(
         return
     if is_parquet_folder(path):
         _check_missing("parquet", hints, path)
-        from mlbench.data.parquet.folder import ParquetFolder
+        from mlbench.data.formats.parquet.folder import ParquetFolder
 
         yield formats.reader_class("parquet")(ParquetFolder(path), hints), None
         return

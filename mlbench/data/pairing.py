@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.dataset import Attribute, Dataset, Numbered
-from mlbench.data.lookalikes import caseless, plain_spelling
+from mlbench.data.formats.lookalikes import caseless, plain_spelling
 from mlbench.data.reader import as_dense, as_sparse, csr_view
 from mlbench.data.recoding import recode, recode_columns
-from mlbench.data.wording import listed, quoted
 from mlbench.errors import InputError
+from mlbench.wording import listed, quoted
 
 _TEXT = ("nominal", "string")
 

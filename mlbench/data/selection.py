@@ -9,8 +9,8 @@ from scipy import sparse
 from mlbench.data import limits
 from mlbench.data.dataset import Attribute, Numbered
 from mlbench.data.reader import Block, Hints, Reader, as_dense, as_sparse, csr_view
-from mlbench.data.wording import quoted, suggestion
 from mlbench.errors import InputError
+from mlbench.wording import quoted, suggestion
 
 
 def changes_columns(reader: Reader, hints: Hints) -> bool:

@@ -1,1 +1,1 @@
-"""The config schema, config → list of cases, splits and preprocessing."""
+"""From a config and its data to the cases and rows of a run."""

@@ -11,7 +11,6 @@ import functools
 import hashlib
 import os
 import pickle
-import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -23,12 +22,10 @@ import numba
 import platformdirs
 from numba.core import caching, compiler, serialize
 
+from mlbench.imports import imported_names
 from mlbench.kernels import cpu
 
 _SOURCE_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(
-    r"^[ \t]*(?:from (mlbench[\w.]*) import (\([^)]*\)|.*)|import (mlbench[\w.]*))", re.MULTILINE
-)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -39,16 +36,14 @@ def cache_directory() -> Path:
 
 
 @functools.cache
-def _read_module(module: str) -> tuple[str, tuple[str, ...]]:
-    """A module's source, and the mlbench names that it imports; empty if it is no module."""
-    path = _SOURCE_ROOT / f"{module.replace('.', '/')}.py"
-    if not path.is_file():
-        return "", ()
-    source = path.read_text(encoding="utf-8")
-    imported = []
-    for package, names, plain in _IMPORT.findall(source):
-        imported += [package or plain, *(f"{package}.{n}" for n in re.findall(r"\w+", names))]
-    return source, tuple(imported)
+def _read_module(module: str) -> tuple[bytes, set[str]]:
+    """A module's source, and the mlbench names that importing it reaches, such as its package."""
+    place, package = _SOURCE_ROOT / module.replace(".", "/"), module.rpartition(".")[0]
+    for path, home in ((place / "__init__.py", module), (place.with_suffix(".py"), package)):
+        if path.is_file():
+            names = imported_names(source := path.read_bytes(), home) | {package}
+            return source, {name for name in names if name.partition(".")[0] == "mlbench"}
+    return b"", {package or module}
 
 
 @functools.cache
@@ -60,8 +55,8 @@ def source_digest(module: str) -> str:
         if name not in seen:
             seen.add(name)
             pending += _read_module(name)[1]
-    sources = "\0".join(_read_module(name)[0] for name in sorted(seen))
-    return hashlib.sha256(sources.encode()).hexdigest()
+    sources = b"\0".join(_read_module(name)[0] for name in sorted(seen))
+    return hashlib.sha256(sources).hexdigest()
 
 
 class KernelCache(caching.NullCache):

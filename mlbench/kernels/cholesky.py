@@ -5,12 +5,12 @@ LAPACK's roundings change with its thread count, and its threads spin beside our
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
-from mlbench.kernels.lanes import add_rows, zero_panels
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import frozen
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.lanes import add_rows, zero_panels
+from mlbench.kernels.vectors.simd import LANES
 
 _ROWS_AT_ONCE = 96
 _SHARES = 8

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import frozen
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 NO_LIMIT = 2**31 - 1
 _LONGEST_CODE = 23_000  # (2 · 23,000)² < 2³¹

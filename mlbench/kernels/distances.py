@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.products import (
     TILE_ROWS,
@@ -22,7 +21,8 @@ from mlbench.kernels.products import (
     tile_rows,
 )
 from mlbench.kernels.rows import Csr, Rows, distance2, frozen, is_dense, row_dot
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 # The largest gamma·‖row‖² at which products lose only the last digit of a kernel value.
 _SAFE_EXPONENT = 16.0

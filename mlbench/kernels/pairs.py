@@ -9,9 +9,10 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from mlbench.kernels import cpu, simd
+from mlbench.kernels import cpu
 from mlbench.kernels.jit import Compiled, helper_by_type
-from mlbench.kernels.vector_ir import LANES, Vector, emit_call, emit_lanes
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.ir import LANES, Vector, emit_call, emit_lanes
 
 _PAIRS = Vector(types.int32)
 _WORDS = ir.VectorType(ir.IntType(16), 2 * LANES)

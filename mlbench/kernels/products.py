@@ -13,12 +13,13 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from mlbench.kernels import cpu, simd
+from mlbench.kernels import cpu
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.pairs import multiply_add
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, frozen, is_dense
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 TILE_ROWS = 6
 _MANY_REGISTERS = cpu.HAS_AVX512

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.codes import encode_on_grid
 from mlbench.kernels.distances import Columns, Space, distance_rows, product_type, space_of
-from mlbench.kernels.elementary import exp
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.products import aligned_empty
 from mlbench.kernels.rows import Rows, as_matrix, as_rows, squared_norms
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.elementary import exp
+from mlbench.kernels.vectors.simd import LANES
 
 # Of gamma·step². A much coarser grid would take for rounding what the kernel can tell apart.
 _COARSEST_GRID = 100

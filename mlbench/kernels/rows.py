@@ -11,10 +11,10 @@ import numpy as np
 from numba import types
 from scipy import sparse
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _LINE_BITS = 512
 

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type
-from mlbench.kernels.lanes import from_panels, lanes_add, lanes_dot, zero_panels
 from mlbench.kernels.products import aligned_empty
 from mlbench.kernels.rows import row_add, row_dot
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.lanes import from_panels, lanes_add, lanes_dot, zero_panels
+from mlbench.kernels.vectors.simd import LANES
 
 _SCALE, _NORM2 = 0, 1
 # Outside this range the scale is folded into the values, before they overflow or vanish.

@@ -1,10 +1,10 @@
 """Every library that can be a column of the table, by name."""
 
-import difflib
 from importlib import import_module
 
 from mlbench.errors import InputError
 from mlbench.peers.library import Library
+from mlbench.wording import suggestion
 
 _ADAPTERS = {
     "mlbench": "ours:Mlbench",
@@ -23,10 +23,7 @@ _PACKAGE_NAMES = {"scikit-learn": "sklearn", "sklearnex": "onedal", "faiss-cpu":
 
 def find_library(name: str) -> Library:
     if name not in _ADAPTERS:
-        spellings = {known: known for known in LIBRARY_NAMES} | _PACKAGE_NAMES
-        close = difflib.get_close_matches(name.lower(), spellings, n=1)
-        if close:
-            raise InputError(f"{name!r} is not a library. Did you mean {spellings[close[0]]!r}?")
-        raise InputError(f"{name!r} is not a library. Choose from {', '.join(LIBRARY_NAMES)}.")
+        advice = suggestion(_PACKAGE_NAMES.get(name.lower(), name), LIBRARY_NAMES)
+        raise InputError(f"{name!r} is not a library. {advice}")
     module, adapter = _ADAPTERS[name].split(":")
     return getattr(import_module(f"mlbench.peers.{module}"), adapter)()

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from mlbench.experiment.case import MAJORITY
+from mlbench.experiment.planning.case import MAJORITY
 from mlbench.report import figures
-from mlbench.results.recommendation import Recommendation, recommend, total_seconds
+from mlbench.results.analysis.recommendation import Recommendation, recommend, total_seconds
+from mlbench.results.analysis.timing import is_busy
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import is_busy
 
 _MOST_NAMED = 4
 

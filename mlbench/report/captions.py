@@ -3,11 +3,12 @@
 import statistics
 from collections import Counter
 
-from mlbench.experiment.grids import describe_setting, settings_of
+from mlbench.experiment.search.grids import describe_setting, settings_of
 from mlbench.report import figures
 from mlbench.results import mistakes
+from mlbench.results.analysis.timing import by_repeat
 from mlbench.results.record import CaseResult
-from mlbench.results.timing import by_repeat
+from mlbench.wording import counted
 
 _STEP_COUNTS = ("iterations", "epochs")
 
@@ -34,7 +35,7 @@ def search_seconds(case: CaseResult) -> float:
 def _search(case: CaseResult) -> str:
     setting, wins = best_setting(case)
     how_often = f" ({wins} of {len(case.whole_repeats)} folds)" if case.folds else ""
-    tried = figures.counted(len(settings_of(case.grid or {})), "setting")
+    tried = counted(len(settings_of(case.grid or {})), "setting")
     cost = figures.duration(search_seconds(case))
     return f"{case.library}: best {setting}{how_often}; {tried} searched in {cost}"
 

@@ -5,9 +5,9 @@ from collections import Counter
 
 from mlbench.report.grid import Banner, Caption, Cell, Grid
 from mlbench.report.markdown import escape
-from mlbench.report.text import printable
-from mlbench.results.change import CONFIDENCE, FALSE_ALARM_RATE, Change, Verdict
-from mlbench.results.comparison import Comparison, Finding
+from mlbench.results.gate.change import CONFIDENCE, FALSE_ALARM_RATE, Change, Verdict
+from mlbench.results.gate.comparison import Comparison, Finding
+from mlbench.wording import printable
 
 _HEADINGS = ["case", "fit", "predict", "n", "verdict"]
 _ALIGNS = "<>>><"

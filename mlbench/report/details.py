@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from mlbench.experiment.grids import describe_setting
+from mlbench.experiment.search.grids import describe_setting
 from mlbench.report import figures
+from mlbench.results.analysis.timing import median_time
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import median_time
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Numbers as a table shows them: few characters, and no more digits than mean something."""
 
-from mlbench.experiment.case import AUC_LOSS
+from mlbench.experiment.planning.case import AUC_LOSS
+from mlbench.results.analysis.speedup import Speedup
+from mlbench.results.analysis.timing import Ratio
 from mlbench.results.record import CaseResult
-from mlbench.results.speedup import Speedup
-from mlbench.results.timing import Ratio
 
 UNCLEAR = "unclear"
 METRIC_NAMES = {
@@ -86,7 +86,3 @@ def size(count: int) -> str:
     if count >= 999.5e6:
         return f"{significant(count / 1e9, 3)} GB"
     return f"{count / 1e6:.{0 if count >= 1e7 else 1}f} MB"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

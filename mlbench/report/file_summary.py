@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mlbench.data.inspection import Inspection
-from mlbench.data.summary import Summary
-from mlbench.report.figures import counted, duration, factor, size
-from mlbench.report.text import printable
-from mlbench.runner.reader_race import Lap
+from mlbench.data.describe.inspection import Inspection
+from mlbench.data.describe.summary import Summary
+from mlbench.report.figures import duration, factor, size
+from mlbench.runner.reader_comparison import Lap
+from mlbench.wording import counted, printable
 
 _FORMAT_NAMES = {"parquet": "Parquet", "mlb": ".mlb", "named": "named dataset"}
 _MOST_CLASSES_SHOWN = 20

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from rich.cells import cell_len
 from rich.text import Text
 
-from mlbench.report.text import printable
+from mlbench.wording import printable
 
 _MIN_LABEL_WIDTH = 12
 

@@ -5,9 +5,9 @@ from mlbench.report.advice import advice
 from mlbench.report.details import listings
 from mlbench.report.sheet import Entry, Sheet
 from mlbench.report.summaries import summaries
-from mlbench.report.text import printable
+from mlbench.results.analysis.speedup import Speedup
 from mlbench.results.record import Result
-from mlbench.results.speedup import Speedup
+from mlbench.wording import printable
 
 # Brackets and stars are braced, because after `\\` or a rule they would be read as arguments.
 _ESCAPES = str.maketrans(

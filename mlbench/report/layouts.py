@@ -5,7 +5,7 @@ from collections import Counter
 from mlbench.report import figures
 from mlbench.report.grid import Banner, Caption, Cell, Grid, Line
 from mlbench.report.sheet import Block, Entry, Row, Sheet
-from mlbench.results.speedup import Speedup
+from mlbench.results.analysis.speedup import Speedup
 
 _ENTRY_GAPS = [2, 1, 1, 0]  # fit, predict, error, marks
 

@@ -7,8 +7,8 @@ from mlbench.report.advice import advice
 from mlbench.report.details import Listing, listings
 from mlbench.report.sheet import Entry, Sheet
 from mlbench.report.summaries import Summary, summaries
-from mlbench.report.text import printable
 from mlbench.results.record import Result
+from mlbench.wording import printable
 
 # An underscore inside a word is no emphasis. What starts a line could start a list or a heading.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")

@@ -6,8 +6,8 @@ from typing import BinaryIO
 from matplotlib.figure import Figure
 
 from mlbench.report.figures import duration, size
-from mlbench.report.text import printable
-from mlbench.runner.reader_race import Lap
+from mlbench.runner.reader_comparison import Lap
+from mlbench.wording import printable
 
 _COLOURS = {
     "mlbench": "#0072b2",

@@ -15,9 +15,9 @@ from mlbench.report.advice import advice
 from mlbench.report.details import listings
 from mlbench.report.sheet import Entry, Sheet
 from mlbench.report.summaries import Summary, summaries
-from mlbench.report.text import printable
+from mlbench.results.analysis.timing import Phase, median_time, times
 from mlbench.results.record import Commit, Result
-from mlbench.results.timing import Phase, median_time, times
+from mlbench.wording import counted, printable
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ def _environment(result: Result) -> list[tuple[str, str]]:
     versions = machine.packages | {name: one.version for name, one in machine.libraries.items()}
     memory = figures.size(machine.memory_bytes)
     facts = [
-        ("Machine", f"{machine.cpu}, {figures.counted(machine.cores, 'core')}, {memory}"),
+        ("Machine", f"{machine.cpu}, {counted(machine.cores, 'core')}, {memory}"),
         ("System", f"{machine.platform}, Python {machine.python}"),
         ("Versions", ", ".join(f"{name} {one}" for name, one in versions.items() if one)),
         ("mlbench commit", _commit(machine.mlbench_commit)),

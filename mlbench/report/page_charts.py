@@ -5,10 +5,10 @@ from collections import defaultdict
 from mlbench.report import figures
 from mlbench.report.advice import Names
 from mlbench.report.charts import PALETTE, Chart, Series
-from mlbench.results.recommendation import contests, frontier, scored, total_seconds
+from mlbench.results.analysis.recommendation import contests, frontier, scored, total_seconds
+from mlbench.results.analysis.scaling import curves
+from mlbench.results.analysis.timing import times
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.scaling import curves
-from mlbench.results.timing import times
 
 _LEAST_GAP = 1e-7
 

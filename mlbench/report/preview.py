@@ -3,10 +3,9 @@
 import itertools
 import json
 
-from mlbench.experiment.plan import Plan
+from mlbench.experiment.planning.plan import Plan
 from mlbench.report import figures
-from mlbench.report.figures import counted
-from mlbench.report.text import printable
+from mlbench.wording import counted, printable
 
 
 def render_plan(plan: Plan) -> str:

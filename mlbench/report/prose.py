@@ -3,13 +3,13 @@
 from collections import Counter
 
 from mlbench.report import figures
-from mlbench.report.figures import counted
 from mlbench.report.instructions import older_blas
 from mlbench.report.sheet import PUBLISHED_MARK, TIE_MARK, Sheet, absent_libraries
-from mlbench.results.accuracy import TEST_NAMES, paired_test
-from mlbench.results.agreement import OBJECTIVE_TOLERANCE, Agreement, check_agreement
+from mlbench.results.analysis.accuracy import TEST_NAMES, paired_test
+from mlbench.results.analysis.agreement import OBJECTIVE_TOLERANCE, Agreement, check_agreement
+from mlbench.results.analysis.timing import CONFIDENCE, times
 from mlbench.results.record import DatasetRecord, Result
-from mlbench.results.timing import CONFIDENCE, times
+from mlbench.wording import counted
 
 DISAGREEMENT = "DISAGREEMENT"
 

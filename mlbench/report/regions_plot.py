@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from mlbench.report import figures
 from mlbench.report.charts import PALETTE
-from mlbench.report.text import printable
 from mlbench.results import regions
 from mlbench.results.record import CaseResult, DatasetRecord, Result
+from mlbench.wording import printable
 
 _MOST_ACROSS = 5
 _MOST_PANELS = 60

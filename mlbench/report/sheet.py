@@ -4,14 +4,14 @@ import itertools
 import string
 from dataclasses import dataclass, field
 
-from mlbench.experiment.case import OWN_LIBRARIES
-from mlbench.experiment.published import Figures
+from mlbench.experiment.config.published import Figures
+from mlbench.experiment.planning.case import OWN_LIBRARIES
 from mlbench.report import figures
 from mlbench.report.captions import caption
-from mlbench.results.accuracy import margin, tied_with_best
+from mlbench.results.analysis.accuracy import margin, tied_with_best
+from mlbench.results.analysis.speedup import Speedup, speedup
+from mlbench.results.analysis.timing import is_busy, median_time
 from mlbench.results.record import NOT_STARTED, CaseResult, Result
-from mlbench.results.speedup import Speedup, speedup
-from mlbench.results.timing import is_busy, median_time
 
 PUBLISHED_MARK = "†"
 TIE_MARK = "*"

@@ -7,10 +7,10 @@ from typing import Any
 
 from mlbench.report.captions import best_setting, search_seconds
 from mlbench.report.sheet import remarks, speedup_of
-from mlbench.report.text import printable
-from mlbench.results.accuracy import margin, tied_with_best
+from mlbench.results.analysis.accuracy import margin, tied_with_best
+from mlbench.results.analysis.timing import median_time, times
 from mlbench.results.record import CaseResult, Result
-from mlbench.results.timing import median_time, times
+from mlbench.wording import printable
 
 
 def render_csv(result: Result) -> str:

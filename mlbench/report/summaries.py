@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from mlbench.report import figures
 from mlbench.report.advice import Names
-from mlbench.results.champions import best_against_best
-from mlbench.results.ranks import mean_ranks
+from mlbench.results.analysis.best_vs_best import best_against_best
+from mlbench.results.analysis.ranks import mean_ranks
+from mlbench.results.analysis.scaling import Axis, curves
+from mlbench.results.analysis.timing import median_time
 from mlbench.results.record import Result
-from mlbench.results.scaling import Axis, curves
-from mlbench.results.timing import median_time
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from mlbench.report.details import Listing, listings
 from mlbench.report.grid import Banner, Cell, Grid
 from mlbench.report.sheet import Sheet
 from mlbench.report.summaries import Summary, summaries
-from mlbench.report.text import printable
 from mlbench.results.record import Result
+from mlbench.wording import printable
 
 _WIDTH_BEFORE_LIST = 48
 

@@ -1,1 +1,1 @@
-"""The result record, saving and loading it, and its statistics."""
+"""The result record, and saving and loading it."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from mlbench.experiment.case import AUC_LOSS
+from mlbench.experiment.planning.case import AUC_LOSS
 from mlbench.peers.registry import LIBRARY_NAMES
 from mlbench.results import mistakes, regions
 from mlbench.results.record import CaseResult, Result, Sample

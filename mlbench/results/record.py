@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from mlbench.experiment.case import AUC_LOSS, Case
-from mlbench.experiment.config import Config
-from mlbench.experiment.published import Published
+from mlbench.experiment.config.model import Config
+from mlbench.experiment.config.published import Published
+from mlbench.experiment.planning.case import AUC_LOSS, Case
 
 Status = Literal["ok", "partial", "timeout", "budget", "memory", "failed", "skipped"]
 NOT_STARTED = "it never started, as too little time was left; raise --budget to include it"

@@ -23,7 +23,7 @@ def _unwritable(path: Path, error: OSError) -> InputError:
 
 
 def save(result: Result, path: Path) -> None:
-    from mlbench.data.atomic import atomic_write
+    from mlbench.data.streams.atomic import atomic_write
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

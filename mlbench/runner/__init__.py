@@ -1,1 +1,1 @@
-"""Run cases: the worker process, timing, limits and scheduling."""
+"""Takes a plan's samples. Only `worker.py` and `child/` run outside the user's own process."""

@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from mlbench.results.analysis.timing import median_time
 from mlbench.results.record import NOT_STARTED, CaseResult
-from mlbench.results.resuming import settings_by_row
-from mlbench.results.timing import median_time
 from mlbench.runner.protocol import Job, Reply
+from mlbench.runner.resuming import settings_by_row
 from mlbench.runner.schedule import turns_by_value
 
 OVER_BUDGET = "it needs more than its share of the budget; raise --budget to include it"

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from mlbench.experiment.case import Case
-from mlbench.experiment.plan import Plan
+from mlbench.experiment.planning.case import Case
+from mlbench.experiment.planning.plan import Plan
 from mlbench.results.record import CaseResult, Result
-from mlbench.runner.identity import Identities
 from mlbench.runner.protocol import Job, Reply, Step
+from mlbench.runner.provenance.identity import Identities
 from mlbench.runner.schedule import samples_left
 from mlbench.runner.throttle import Throttle
 

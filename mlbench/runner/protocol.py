@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mlbench.experiment.case import Case
+from mlbench.experiment.planning.case import Case
 from mlbench.results.record import (
     LibraryRecord,
     Measurement,
@@ -40,7 +40,7 @@ def fold_state(name: str, fold: int) -> str:
 
 
 class Job(BaseModel):
-    """One sample. `data` is a folder written by `Material.save`, and private to the run.
+    """One sample. `data` is a folder written by `PreparedData.save`, and private to the run.
 
     `allowance` is its share of the run's budget: wall seconds for warming up and timing.
     `time_left` is what remains of the budget, for all its stages. `choice` is that of the last

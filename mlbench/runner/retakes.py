@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from mlbench.runner.load import WINDOW_SECONDS
+from mlbench.runner.executors.machine_load import WINDOW_SECONDS
 from mlbench.runner.protocol import Reply
 
 _MOST_RETAKES = 2

@@ -7,18 +7,19 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from mlbench.experiment.plan import Plan
-from mlbench.results import resuming, storage
+from mlbench.experiment.planning.plan import Plan
+from mlbench.results import storage
 from mlbench.results.record import CaseResult, Result
+from mlbench.runner import resuming
 from mlbench.runner.budget import Budget
-from mlbench.runner.environment import empty_result
-from mlbench.runner.extra_steps import take_extras
-from mlbench.runner.launch import Launcher, fork_servers
+from mlbench.runner.diagnostics import take_diagnostics
+from mlbench.runner.executors.launch import Launcher, fork_servers
+from mlbench.runner.executors.limits import Limits
+from mlbench.runner.executors.local import LocalExecutor
 from mlbench.runner.ledger import Ledger, Observer
-from mlbench.runner.limits import Limits
-from mlbench.runner.local import LocalExecutor
 from mlbench.runner.notices import notify
 from mlbench.runner.protocol import Reply, Step
+from mlbench.runner.provenance.environment import empty_result
 from mlbench.runner.retakes import Retakes
 from mlbench.runner.schedule import Schedule
 from mlbench.runner.staging import stage_dataset
@@ -81,8 +82,8 @@ class Run:
             _sample_here(ledger, executor)
 
     def _run_on_cluster(self, address: str, scratch: Path, earlier: Result | None) -> None:
-        from mlbench.runner.cluster.connection import Cluster
-        from mlbench.runner.cluster.spreading import Spreader
+        from mlbench.runner.executors.cluster.connection import Cluster
+        from mlbench.runner.executors.cluster.spreading import Spreader
 
         with contextlib.closing(Cluster(address, self._plan)) as cluster:
             cluster.admit_workers()
@@ -190,6 +191,6 @@ def _sample_here(ledger: Ledger, executor: LocalExecutor) -> None:
     schedule = Schedule(
         result.cases, config.repeats, execute, budget.may_repeat, by_value=budget.is_set
     )
-    for reply in itertools.chain(schedule.take_samples(), take_extras(result, execute)):
+    for reply in itertools.chain(schedule.take_samples(), take_diagnostics(result, execute)):
         ledger.entered(reply)
     ledger.save()

@@ -4,12 +4,12 @@ import itertools
 import statistics
 from collections.abc import Callable, Iterable, Iterator
 
-from mlbench.experiment.case import MAJORITY
-from mlbench.experiment.grids import walk_of
+from mlbench.experiment.planning.case import MAJORITY
+from mlbench.experiment.search.grids import walk_of
+from mlbench.results.analysis.timing import DISTURBED_SHARE
 from mlbench.results.record import CaseResult, Measurement
-from mlbench.results.resuming import settings_by_row, wanted_samples
-from mlbench.results.timing import DISTURBED_SHARE
 from mlbench.runner.protocol import Reply, Step, fold_state
+from mlbench.runner.resuming import settings_by_row, wanted_samples
 
 Execute = Callable[[CaseResult, Step], Reply]
 Order = tuple[CaseResult, Step]

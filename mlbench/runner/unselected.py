@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Callable
 from pathlib import Path
 
-from mlbench.experiment.plan import Plan
+from mlbench.experiment.planning.plan import Plan
 from mlbench.results.record import CaseResult, DatasetRecord, Result
-from mlbench.runner.identity import Identities
+from mlbench.runner.provenance.identity import Identities
 from mlbench.runner.staging import stage_dataset
 
 # Plans every algorithm of the config, in these libraries.

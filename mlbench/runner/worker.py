@@ -22,7 +22,7 @@ def serve() -> None:
                 messages.write(message.model_dump_json().encode() + b"\n")
                 messages.flush()
 
-    from mlbench.runner.sampler import Sampler
+    from mlbench.runner.child.sampler import Sampler
 
     sampler = Sampler(send)
     sampler.compiler.listen()

@@ -9,11 +9,12 @@ from mlbench.algorithms.kmeans.assigner import Assigner
 from mlbench.algorithms.kmeans.closest import bracket
 from mlbench.algorithms.kmeans.geometry import Centres, Points, prepare_centres, prepare_points
 from mlbench.algorithms.kmeans.means import Means
-from mlbench.kernels import elementary, scaled_vector, simd
+from mlbench.kernels import scaled_vector
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.products import multiply, pack, padded
 from mlbench.kernels.rows import Rows, as_rows, row_add, row_dot, row_norm2, squared_norms
 from mlbench.kernels.scaled_vector import ScaledVector
+from mlbench.kernels.vectors import elementary, simd
 from mlbench.tricks.trick import Trick
 
 ALPHA = 1e-3

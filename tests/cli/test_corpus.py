@@ -6,13 +6,13 @@ import pytest
 from scipy import sparse
 
 from mlbench.errors import InputError
-from mlbench.experiment.one_file import propose
-from mlbench.experiment.settings import Overrides
+from mlbench.experiment.auto.one_file import propose
+from mlbench.experiment.config.resolve import Overrides
 from mlbench.report.table import render_table
+from mlbench.runner.child.sampler import Sampler
+from mlbench.runner.child.tuning.tuner import Choice
 from mlbench.runner.protocol import Job, Step
-from mlbench.runner.sampler import Sampler
 from mlbench.runner.staging import stage_dataset
-from mlbench.runner.tuning import Choice
 from tests.results import made_up
 
 FEW_ROWS = 120

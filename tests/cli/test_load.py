@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from mlbench.cli.app import app
 from mlbench.errors import InputError
-from mlbench.runner.reader_race import run_lap
+from mlbench.runner.reader_comparison import run_lap
 from tests.cli.running import PROGRAM, mlbench
 from tests.data.helping import EVERY_KIND, SVMLIGHT
 

@@ -39,7 +39,7 @@ def test_files_reports_and_estimators_work(tmp_path):
     (tmp_path / "rows.arff").write_text(HEADER + ROWS)
     storage.save(result(case(fit=(1, 1, 1))), tmp_path / "run.json")
     script = """
-import mlbench.runner.reader_lap
+import mlbench.runner.child.reader_timing
 for line in (
     "convert rows.arff rows.mlb", "convert rows.mlb rows.csv.gz", "load rows.csv.gz",
     "load rows.arff --compare", "report run.json", "report run.json --out run.html",

@@ -21,9 +21,9 @@ import numpy as np
 from scipy import sparse
 
 import mlbench
-from mlbench.data.conversion import convert
-from mlbench.data.inspection import inspect_file
-from mlbench.data.losses import DROPPABLE
+from mlbench.data.convert.conversion import convert
+from mlbench.data.convert.losses import DROPPABLE
+from mlbench.data.describe.inspection import inspect_file
 from mlbench.data.reader import Hints
 from mlbench.errors import InputError
 from tests.data.helping import EVERY_KIND, SVMLIGHT, TABLE, bits, reading_with, zipped

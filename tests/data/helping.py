@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import mlbench
-from mlbench.data import lines
+from mlbench.data.formats import lines
 from mlbench.data.reader import as_dense
 from mlbench.errors import InputError
 from mlbench.kernels.parallel import using_threads

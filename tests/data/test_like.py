@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 import mlbench
-from mlbench.data.conversion import convert
+from mlbench.data.convert.conversion import convert
 from tests.data.helping import refusal, spelled
 
 TRAIN = "id,tint,size,y\n1,blue,5,no\n2,green,6,yes\n3,red,7,no\n"

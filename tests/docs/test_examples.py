@@ -16,11 +16,11 @@ from typer.testing import CliRunner
 
 import mlbench
 from mlbench.cli.app import app
-from mlbench.data.conversion import convert
-from mlbench.experiment.config import Config
-from mlbench.experiment.plan import make_plan
-from mlbench.experiment.published import read_published
-from mlbench.experiment.settings import Overrides
+from mlbench.data.convert.conversion import convert
+from mlbench.experiment.config.model import Config
+from mlbench.experiment.config.published import read_published
+from mlbench.experiment.config.resolve import Overrides
+from mlbench.experiment.planning.plan import make_plan
 from mlbench.results import storage
 from tests.cli import running
 from tests.results.made_up import case, result

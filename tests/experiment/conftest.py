@@ -3,8 +3,8 @@ import textwrap
 
 import pytest
 
-from mlbench.experiment.plan import make_plan
-from mlbench.experiment.settings import Overrides
+from mlbench.experiment.config.resolve import Overrides
+from mlbench.experiment.planning.plan import make_plan
 
 
 @pytest.fixture

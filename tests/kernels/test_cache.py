@@ -30,6 +30,7 @@ REPORT = "from mlbench.caller import call; print(call(), len(call.stats.cache_hi
 def checkout(tmp_path):
     package = Path(mlbench.__file__).parent
     shutil.copytree(package / "kernels", tmp_path / "mlbench/kernels")
+    shutil.copy(package / "imports.py", tmp_path / "mlbench")
     (tmp_path / "mlbench/__init__.py").touch()
     (tmp_path / "mlbench/caller.py").write_text(CALLER)
     (tmp_path / "mlbench/shared.py").write_text(SHARED.format(1))
@@ -47,6 +48,18 @@ def test_an_edit_to_a_helper_in_another_file_is_never_served_stale(checkout):
     assert answer_and_hits(checkout) == (1, 1)
     (checkout / "mlbench/shared.py").write_text(SHARED.format(2))
     assert answer_and_hits(checkout) == (2, 0)
+
+
+@pytest.mark.parametrize("source", ["mlbench.shared.inner", ".inner"])
+def test_nor_is_a_helper_that_a_package_passes_on(checkout, source):
+    (checkout / "mlbench/shared.py").unlink()
+    (package := checkout / "mlbench/shared").mkdir()
+    (package / "__init__.py").write_text(f"from {source} import answer\n")
+    for answer in (1, 2):
+        (package / "inner.py").write_text(SHARED.format(answer))
+        assert answer_and_hits(checkout) == (answer, 0)
+    (package / "__init__.py").write_text(SHARED.format(3))
+    assert answer_and_hits(checkout) == (3, 0)
 
 
 def test_a_damaged_entry_is_compiled_again(checkout):

@@ -3,10 +3,10 @@
 from mlbench.report.latex import escape, render_latex
 from mlbench.report.markdown import render_markdown
 from mlbench.report.table import render_table
-from mlbench.results.champions import best_against_best
-from mlbench.results.ranks import mean_ranks
-from mlbench.results.recommendation import frontier, recommend
-from mlbench.results.scaling import curves
+from mlbench.results.analysis.best_vs_best import best_against_best
+from mlbench.results.analysis.ranks import mean_ranks
+from mlbench.results.analysis.recommendation import frontier, recommend
+from mlbench.results.analysis.scaling import curves
 from tests.results.made_up import case, result
 
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from mlbench.experiment.case import MAJORITY
-from mlbench.experiment.published import Published
+from mlbench.experiment.config.published import Published
+from mlbench.experiment.planning.case import MAJORITY
 from mlbench.report import figures
 from mlbench.report.table import render_table
 from mlbench.results.record import NOT_STARTED

@@ -1,6 +1,6 @@
 """Results with chosen figures, so that statistics and reports are tested without a clock."""
 
-from mlbench.experiment.config import Config
+from mlbench.experiment.config.model import Config
 from mlbench.results.record import (
     CaseResult,
     DatasetRecord,

@@ -3,7 +3,7 @@ import gc
 import pytest
 from numba.core import event
 
-from mlbench.runner.sampler import Sampler
+from mlbench.runner.child.sampler import Sampler
 
 
 @pytest.fixture

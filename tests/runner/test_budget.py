@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from mlbench.experiment.case import MAJORITY
+from mlbench.experiment.planning.case import MAJORITY
 from mlbench.results.record import NOT_STARTED, Measurement, Sample
 from mlbench.runner.budget import Budget
 from mlbench.runner.protocol import Job, Reply

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from mlbench.experiment.material import Part
-from mlbench.results.accuracy import tied_with_best
+from mlbench.data.prepared import Part
+from mlbench.results.analysis.accuracy import tied_with_best
 from mlbench.results.record import Sample
-from mlbench.runner import scoring
+from mlbench.runner.child import scoring
 from tests.results.made_up import case, result
 
 RANDOM = np.random.default_rng(0)

@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 from mlbench.data.dataset import Attribute, Dataset, Numbered
-from mlbench.experiment.plan import make_plan
-from mlbench.experiment.settings import Overrides
+from mlbench.experiment.config.resolve import Overrides
+from mlbench.experiment.planning.plan import make_plan
 from mlbench.results.record import CaseResult
+from mlbench.runner.child.sampler import Sampler
 from mlbench.runner.protocol import Job
-from mlbench.runner.sampler import Sampler
 from mlbench.runner.schedule import Schedule
 from mlbench.runner.staging import stage_dataset
 

@@ -1,7 +1,7 @@
 import pytest
 
+from mlbench.results.analysis.timing import times
 from mlbench.results.record import Measurement, Sample
-from mlbench.results.timing import times
 from mlbench.runner.protocol import Reply
 from mlbench.runner.schedule import Schedule
 from tests.results.made_up import case

@@ -6,9 +6,9 @@ Platt's probabilistic outputs", Machine Learning 68, 2007.
 
 import numpy as np
 
-from mlbench.kernels import elementary, simd
 from mlbench.kernels.jit import kernel
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import elementary, simd
+from mlbench.kernels.vectors.simd import LANES
 
 _Sums = tuple[float, float, float, float, float, float]
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from mlbench.algorithms.forest.cuts import Node, ranks_of, real
 from mlbench.algorithms.tree.sorting import Index, Signed
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper
 from mlbench.kernels.products import aligned_empty
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _FEWEST_BITS, _MOST_BITS = 4, 8
 _BATCH_ROWS = 32

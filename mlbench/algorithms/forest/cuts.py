@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.tree.sorting import TALLY_SIZE, Signed, key_of, position_of
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper
+from mlbench.kernels.vectors import simd
 
 # Vectors hold impurities as float32. Two that differ by a smaller share than this are a tie.
 ROUNDING = 1e-6

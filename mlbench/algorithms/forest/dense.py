@@ -12,7 +12,7 @@ from mlbench.algorithms.forest.small_nodes import is_small, try_every_row
 from mlbench.algorithms.tree.sorting import Index
 from mlbench.kernels.jit import helper
 from mlbench.kernels.rows import prefetch_ahead
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors.simd import LANES
 
 _BLOCKS = 2
 _TILE_ROWS = 512

@@ -13,12 +13,12 @@ from mlbench.algorithms.forest.few_values import shared_ranks
 from mlbench.algorithms.tree.columns import Columns, fill_columns, sorted_columns, unfilled_columns
 from mlbench.algorithms.tree.nonzeros import column_sizes, strip_nonzeros, strips
 from mlbench.algorithms.tree.sorting import Index, key_of, position_of
-from mlbench.kernels import simd
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import each, over_range
 from mlbench.kernels.products import padded
 from mlbench.kernels.rows import Csr, Rows, as_rows, take
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _TILE = 256
 

@@ -19,8 +19,8 @@ from mlbench.algorithms.forest.bins import (
 )
 from mlbench.algorithms.forest.cuts import ROUNDING, Cut, Node, Sorter, best_cut
 from mlbench.algorithms.tree.sorting import Index, Signed, keyed, sort_words
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper
+from mlbench.kernels.vectors import simd
 
 _ANY_IMPURITY = 1e30
 

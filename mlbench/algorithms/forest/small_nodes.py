@@ -7,8 +7,8 @@ import numpy as np
 
 from mlbench.algorithms.forest.cuts import ROUNDING, Cut, Node, ranks_of, real
 from mlbench.algorithms.tree.sorting import Index, Signed
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper
+from mlbench.kernels.vectors import simd
 
 _MOST_ROWS = 24
 # Rows are counted in the low bits of their summed weights.

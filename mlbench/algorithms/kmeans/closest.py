@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.kmeans.geometry import Centres, Points
-from mlbench.kernels import simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.rows import Rows, distance2, is_dense, row_add, row_dot
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 BATCH = 48  # rows that are multiplied together
 

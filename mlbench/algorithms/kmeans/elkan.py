@@ -16,11 +16,11 @@ from mlbench.algorithms.kmeans.assigner import BoundingAssigner
 from mlbench.algorithms.kmeans.closest import BATCH, Scratch, bracket, closest, closest_of_all
 from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.products import aligned_empty, multiply
 from mlbench.kernels.rows import prefetch_ahead
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 # Lower bounds are kept in the rows' precision. This covers float32's rounding of a comparison.
 _MARGIN = 1 + 1e-6

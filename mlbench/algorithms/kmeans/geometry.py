@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import kernel
-from mlbench.kernels.lanes import zero_panels
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, aligned_empty, grouped, padded
 from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, distance2, frozen, squared_norms
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.lanes import zero_panels
 
 # Bounds are widened by this at every step, far beyond what float64 rounding can take away.
 WIDER = 1 + 1e-10

@@ -14,10 +14,10 @@ from mlbench.algorithms.kmeans.assigner import BoundingAssigner
 from mlbench.algorithms.kmeans.closest import BATCH, Scratch, bracket, closest_of_all
 from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.products import multiply
 from mlbench.kernels.rows import prefetch_ahead
+from mlbench.kernels.vectors import simd
 
 
 class _Bounds(NamedTuple):

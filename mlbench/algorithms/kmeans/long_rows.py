@@ -11,12 +11,12 @@ import numpy as np
 from mlbench.algorithms.kmeans.assigner import Assigner
 from mlbench.algorithms.kmeans.closest import BATCH, Scratch, closest_of_all
 from mlbench.algorithms.kmeans.geometry import Centres, Points
-from mlbench.kernels import simd
 from mlbench.kernels.codes import NO_LIMIT, Codes, encode, quantiser_within
 from mlbench.kernels.jit import allocating_kernel, helper
 from mlbench.kernels.products import TILE_ROWS, Panels, multiply, pack
 from mlbench.kernels.rows import frozen
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 
 class _State(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.kmeans.geometry import WIDER
-from mlbench.kernels import simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import padded
 from mlbench.kernels.rows import Rows, distance2, frozen, is_dense, row_add, row_cost, squared_norms
+from mlbench.kernels.vectors import simd
 
 NO_CLUSTER = -1
 _UNDERFLOW = 1e-150  # more than a shift can lose when its squares are summed

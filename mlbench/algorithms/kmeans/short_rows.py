@@ -11,10 +11,10 @@ import numpy as np
 from mlbench.algorithms.kmeans.assigner import Assigner
 from mlbench.algorithms.kmeans.closest import Scratch, closest_of_all
 from mlbench.algorithms.kmeans.geometry import Centres, Points
-from mlbench.kernels import simd
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.products import Panels, multiply, pack
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _PANELS_TOGETHER = 8
 

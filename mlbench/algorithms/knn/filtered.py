@@ -13,13 +13,13 @@ from scipy import linalg
 from mlbench.algorithms.knn.brute import BruteNeighbors
 from mlbench.algorithms.knn.nearest import Nearest
 from mlbench.algorithms.knn.sieve import Coded, Sieve, build_sieve, sift
-from mlbench.kernels import simd
 from mlbench.kernels.codes import Codes, encode, fit_quantiser
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range, serial_blas
 from mlbench.kernels.products import aligned_empty, multiply, pack, padded
 from mlbench.kernels.rows import frozen
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _STAGE_ENDS = np.array([16, 32, 64, 128])  # in components
 _SAMPLE_ROWS = 1024

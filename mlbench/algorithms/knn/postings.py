@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.knn.nearest import Nearest, offer, worst2
-from mlbench.kernels import simd
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import multiply, pack, padded
 from mlbench.kernels.rows import Csr, row_norm2, squared_norms
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _UNDERFLOW = 1e-300  # more than tiny squares can lose
 

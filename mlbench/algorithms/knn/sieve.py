@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.knn.nearest import Nearest, offer, worst2
-from mlbench.kernels import cpu, simd
+from mlbench.kernels import cpu
 from mlbench.kernels.codes import NO_LIMIT, Codes, Quantiser, code_distance2, code_limit
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import TILE_ROWS, add_column, pack, tile_rows
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _MOST_TILES = 16
 

@@ -10,7 +10,6 @@ import numpy as np
 from numba import types
 from scipy import sparse
 
-from mlbench.kernels import simd
 from mlbench.kernels.codes import Codes, Quantiser, code_limit, encode, fit_quantiser
 from mlbench.kernels.jit import Compiled, helper, helper_by_type
 from mlbench.kernels.pairs import pair_dot
@@ -27,7 +26,8 @@ from mlbench.kernels.rows import (
     squared_norms,
     take,
 )
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 # Several times the relative error of any distance here. Every bound is loosened by this share.
 ROUNDING = 1e-6

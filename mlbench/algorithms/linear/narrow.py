@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty
 from mlbench.kernels.rows import Csr, Rows, as_rows, frozen
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 LONG_ROW = 64  # shorter rows take about a cache line or two however they are stored
 _SAMPLE_ROWS = 64

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
-from mlbench.kernels.lanes import to_panels
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import TILE_ROWS, Panels, grouped, multiply, padded, tile_rows
 from mlbench.kernels.rows import Rows, is_dense, row_cost, row_dot
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.lanes import to_panels
+from mlbench.kernels.vectors.simd import LANES
 
 
 def as_panels(columns: np.ndarray, dtype: Any) -> Panels:

@@ -21,9 +21,10 @@ from mlbench.algorithms.linear import certified, dual
 from mlbench.algorithms.linear.dual import ALPHA, NORM2, SIGNED_COST, Machine
 from mlbench.algorithms.linear.model import two_class_probabilities
 from mlbench.algorithms.linear.narrow import narrowed
-from mlbench.kernels import random, simd
+from mlbench.kernels import random
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.rows import Rows, prefetch_ahead
+from mlbench.kernels.vectors import simd
 
 _FARTHEST_LOGIT = 40.0
 _NEWTON_STEPS, _SMALL_STEP = 100, 0.25

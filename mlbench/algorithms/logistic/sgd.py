@@ -19,11 +19,12 @@ from mlbench.algorithms.logistic.softmax import (
     solved_vectors,
     to_residuals,
 )
-from mlbench.kernels import random, scaled_vector, simd
+from mlbench.kernels import random, scaled_vector
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.rows import Rows, prefetch_ahead, squared_norms
 from mlbench.kernels.scaled_vector import ScaledVector
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _FIRST_STEP = 4.0  # over the mean squared length of a row
 _FIRST_BIAS_STEP = 0.1

@@ -12,13 +12,13 @@ from scipy.special import softmax
 
 from mlbench.algorithms.linear.model import LinearClassifier, two_class_probabilities
 from mlbench.algorithms.linear.scores import as_panels
-from mlbench.kernels import elementary, simd
 from mlbench.kernels.jit import helper, kernel
-from mlbench.kernels.lanes import add_rows, from_panels, lanes_dot, zero_panels
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, aligned_empty, multiply, padded
 from mlbench.kernels.rows import Csr, Rows, row_add, row_cost, row_dot
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import elementary, simd
+from mlbench.kernels.vectors.lanes import add_rows, from_panels, lanes_dot, zero_panels
+from mlbench.kernels.vectors.simd import LANES
 
 _NO_CLASS = -1e30  # the bias of a lane that only fills up a vector
 _ROWS_AT_ONCE = 48

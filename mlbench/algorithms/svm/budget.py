@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
-from mlbench.kernels.elementary import exp
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.products import padded
 from mlbench.kernels.rows import Rows, row_add, row_norm2
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.elementary import exp
+from mlbench.kernels.vectors.simd import LANES
 
 _GOLDEN = (5**0.5 - 1) / 2
 _SEARCH_STEPS = 15  # narrows [0, 1] to under 1e-3

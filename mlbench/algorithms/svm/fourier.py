@@ -14,9 +14,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.linear.narrow import ScaledRows, byte_width
-from mlbench.kernels import elementary, simd
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
-from mlbench.kernels.lanes import lanes_dot
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, aligned_empty, grouped, multiply
 from mlbench.kernels.rows import (
@@ -29,7 +27,9 @@ from mlbench.kernels.rows import (
     row_cost,
     row_norm2,
 )
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import elementary, simd
+from mlbench.kernels.vectors.lanes import lanes_dot
+from mlbench.kernels.vectors.simd import LANES
 
 _TOP_CODE = 127
 _ROWS_AT_ONCE = 192

@@ -8,7 +8,6 @@ import numpy as np
 
 from mlbench.algorithms.online import strongest_rival
 from mlbench.algorithms.svm.budget import Basis, Block, add_vector, empty_basis
-from mlbench.kernels import simd
 from mlbench.kernels.distances import (
     Columns,
     Space,
@@ -18,11 +17,12 @@ from mlbench.kernels.distances import (
     space_of,
     unsafe_rows,
 )
-from mlbench.kernels.elementary import exp
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, frozen, row_cost, squared_norms
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.elementary import exp
+from mlbench.kernels.vectors.simd import LANES
 
 _BLOCK_ROWS = 192
 

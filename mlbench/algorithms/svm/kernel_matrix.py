@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.distances import Columns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.parallel import each, over_range, thread_count
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rbf import kernel_rows, new_distances
 from mlbench.kernels.rows import row_cost
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _WIDEST_STRIP = 2048
 _NOWHERE = -1

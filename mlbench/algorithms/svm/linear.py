@@ -17,9 +17,9 @@ from mlbench.algorithms.linear import certified, dual
 from mlbench.algorithms.linear.dual import ALPHA, SIGNED_COST, Machine
 from mlbench.algorithms.linear.narrow import ScaledRows, narrowed
 from mlbench.algorithms.svm.pairs import OneVsOne, class_pairs
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.rows import Rows, prefetch_ahead
+from mlbench.kernels.vectors import simd
 
 # Once eased sweeps meet the tolerance, a plain one takes up what they deferred, and a plain one
 # over all the rows checks the result.

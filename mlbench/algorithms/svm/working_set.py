@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 LARGEST_SET = 1536
 _FEWEST_NEW, _MOST_NEW = 64, 512

@@ -22,7 +22,7 @@ from mlbench.algorithms.tree.sorting import (
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import each, over_range
 from mlbench.kernels.rows import Csr, Rows, as_matrix
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors.simd import LANES
 
 MISSING_RANK = 2**31 - 1
 # From this length NumPy's vectorised sort is worth a call from Python.

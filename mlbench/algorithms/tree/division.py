@@ -12,7 +12,7 @@ from mlbench.algorithms.tree.model import MISSING, SLACK, branch_taken, total_of
 from mlbench.algorithms.tree.node import FEATURE, START, STOP, Node, Rules
 from mlbench.algorithms.tree.sorting import Index, Signed, key_of, keyed, position_of
 from mlbench.kernels.jit import allocating_kernel, kernel
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors.simd import LANES
 
 
 class Routes(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from mlbench.algorithms.tree.levels import Levels
 from mlbench.algorithms.tree.model import SLACK, errors_of, total_of
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors.simd import LANES
 
 FEATURE, START, STOP = range(3)
 

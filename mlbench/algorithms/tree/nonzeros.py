@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.algorithms.tree.sorting import Index
-from mlbench.kernels import simd
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range, thread_count
+from mlbench.kernels.vectors import simd
 
 _STRIP_COLUMNS = 16
 _FEWEST_STRIP_VALUES = 20_000

@@ -13,9 +13,9 @@ from mlbench.algorithms.tree.levels import apart, values_apart
 from mlbench.algorithms.tree.model import SLACK
 from mlbench.algorithms.tree.node import Node, Rules, Summary, bits_of, min_side
 from mlbench.algorithms.tree.sorting import Index, count_negative, key_of, position_of
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 
 class Span(NamedTuple):

@@ -11,7 +11,7 @@ from mlbench.algorithms.tree.node import FEATURE, START, STOP, Node, Rules, Summ
 from mlbench.algorithms.tree.numeric import Room, Span, best_cut
 from mlbench.algorithms.tree.sorting import key_of, position_of
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors.simd import LANES
 
 # The columns of a node's scores. The gain is -1 if the column cannot split the node.
 GAIN, RATIO, RANK_BELOW, RANK_ABOVE = range(4)

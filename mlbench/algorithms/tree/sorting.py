@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.kernels import simd
 from mlbench.kernels.jit import helper, kernel
+from mlbench.kernels.vectors import simd
 
 # Casts for kernels, whose integers the annotations all call `int`. An unsigned index spares numba
 # its test for a negative one.

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.algorithms.tree.sorting import Index
-from mlbench.kernels import simd
 from mlbench.kernels.cpu import L2_BYTES
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Csr, Rows, frozen, row_cost
-from mlbench.kernels.simd import LANES
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 _MOST_BLOCK_ROWS = 1024
 _WIDE_BLOCK_BYTES = 1 << 20  # little of it is ever touched

@@ -1,0 +1,83 @@
+"""What a run is doing, on standard error: one live line in a terminal, and a log elsewhere."""
+
+import contextlib
+import sys
+import time
+
+from rich.cells import set_cell_size
+from rich.console import Console
+
+from mlbench.experiment.planning.case import Case
+from mlbench.report import figures
+from mlbench.runner.executors.limits import FIRST_COMPILATION
+from mlbench.runner.protocol import Reply
+from mlbench.wording import printable
+
+_LOG_EVERY_SECONDS = 30
+
+
+def _clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+class Progress:
+    """It draws only when called, so that no thread of its own runs beside a sample."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self._is_live = sys.stderr.isatty() and not self._console.is_dumb_terminal
+        self._started = self._began = self._logged = time.monotonic()
+        self._done = 0
+        self._heading = self._loading = ""
+        self._has_told_of_compiling = False
+
+    def compiling(self) -> None:
+        if not self._has_told_of_compiling:
+            self._has_told_of_compiling = True
+            self.clear()
+            self._write("Compiling kernels. Only the first run does, and no limit counts it.\n")
+
+    def loading(self, dataset: str) -> None:
+        if dataset != self._loading:  # a run without a config has read its file already
+            self._write(f"Loading {printable(dataset)}\n")
+        self._loading = dataset
+
+    def began(self, case: Case, samples_left: int) -> None:
+        self._began = self._logged = time.monotonic()
+        count = f"[{self._done + 1}/{self._done + samples_left}]" if samples_left else "[untimed]"
+        # A label such as `naive` says nothing without its experiment.
+        is_clear = case.label.startswith(case.algorithm)
+        title = case.title if is_clear else f"{case.experiment}, {case.title}"
+        self._heading = f"{count} {printable(title)}"
+        if self._is_live:
+            self.tick("starting")
+
+    def tick(self, activity: str) -> None:
+        if activity == FIRST_COMPILATION:
+            self.compiling()
+        now = time.monotonic()
+        line = (
+            f"{_clock(now - self._started)} {self._heading}: {activity}, {now - self._began:.0f} s"
+        )
+        if self._is_live:
+            self._write("\r" + set_cell_size(line, self._console.width - 1))
+        elif now - self._logged >= _LOG_EVERY_SECONDS:
+            self._logged = now
+            self._write(line + "\n")
+
+    def ended(self, reply: Reply) -> None:
+        self._done += 1
+        if not self._is_live:
+            what = (
+                figures.duration(reply.measurement.seconds) if reply.measurement else reply.status
+            )
+            self._write(f"{_clock(time.monotonic() - self._started)} {self._heading}: {what}\n")
+
+    def clear(self) -> None:
+        if self._is_live:
+            self._write("\r\x1b[K")
+
+    def _write(self, text: str) -> None:
+        with contextlib.suppress(OSError):  # a closed log is no reason to lose the run
+            sys.stderr.write(text)
+            sys.stderr.flush()

@@ -1,0 +1,1 @@
+"""From one file format to another, losing nothing unasked."""

@@ -1,0 +1,1 @@
+"""What `mlbench load` finds out about a file."""

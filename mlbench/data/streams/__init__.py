@@ -1,0 +1,1 @@
+"""Bytes in and out: compression, progress and atomic writes."""

@@ -1,0 +1,1 @@
+"""The config that suits one data file."""

@@ -1,0 +1,97 @@
+"""A row of the table as cases: one for each library that offers it, and for each grid setting."""
+
+from typing import Any
+
+from mlbench.experiment.config.model import Experiment
+from mlbench.experiment.planning.case import AUC_LOSS, MAJORITY, MEANS_ONLY, OWN_LIBRARIES, Case
+from mlbench.experiment.planning.variants import Variant
+from mlbench.experiment.search import warm_starts
+from mlbench.experiment.search.grids import describe_setting, settings_of
+from mlbench.peers.registry import find_library
+
+
+class Promises:
+    """Numbers the sets of rows that must agree."""
+
+    def __init__(self, variants: list[Variant]) -> None:
+        self._groups: dict[str, int] = {}
+        # A parameter that only some of a promise's variants have, such as a leaf size, is a means.
+        self._shared: dict[str | None, set[str]] = {}
+        for variant in variants:
+            keys = set(variant.interface.defaults) - MEANS_ONLY
+            self._shared.setdefault(variant.interface.promise, keys).intersection_update(keys)
+
+    def bind(self, case: Case, experiment: Experiment, variant: Variant) -> None:
+        promise = variant.interface.promise
+        predicts_classes = case.metric in ("error", "balanced_error")
+        key: Any
+        if experiment.agree:
+            case.promise, key = "predictions", case.experiment
+        elif promise and not variant.grid and (promise != "neighbours" or predicts_classes):
+            settings = [variant.settings[name] for name in sorted(self._shared[promise])]
+            problem = case.dataset, case.rows, case.threads, case.scale, case.class_weight
+            case.promise, key = promise, (promise, problem, settings)
+        else:
+            return
+        case.group = self._groups.setdefault(repr(key), len(self._groups))
+
+
+def libraries_for(variant: Variant, libraries: list[str]) -> list[str]:
+    name, settings = variant.interface.name, settings_of(variant.grid)
+    if ":" in name:
+        return ["import"]
+    return [
+        library.name
+        for library in map(find_library, libraries)
+        if all(library.offers(name, variant.params | setting) for setting in settings)
+    ]
+
+
+def cases_of(
+    variant: Variant, experiment: Experiment, library: str, dataset: str, folds: int | None
+) -> list[Case]:
+    """The row's case in this library, followed by those of its grid's settings."""
+    is_own, classifies = library in OWN_LIBRARIES, variant.interface.task == "classify"
+    metric = AUC_LOSS if experiment.metric == "auc" else experiment.metric or "error"
+    # With equal weights there is no largest class to guess, and any guess scores alike.
+    is_balanced = experiment.class_weight == "balanced" and variant.interface.name != MAJORITY
+    case = Case(
+        dataset=dataset,
+        experiment=experiment.name or "",
+        label=variant.label or "",
+        algorithm=variant.interface.name,
+        library=library,
+        params=variant.own_params | variant.params if is_own else variant.params,
+        task=variant.interface.task,
+        scale=experiment.scale,
+        metric=metric if classifies else "objective",
+        class_weight="balanced" if is_balanced and classifies else None,
+        against=variant.against,
+        folds=folds if classifies else None,
+        warm_start=variant.warm_start and is_own and not variant.grid,
+        grid=variant.grid or None,
+    )
+    if case.warm_start:
+        case.notes = warm_starts.cautions(variant.interface, case.params)
+    elif variant.warm_start and not is_own:
+        case.notes = ["starts cold"]
+    if is_own and "tol" in variant.own_params.keys() - variant.params.keys():
+        tol = variant.own_params["tol"]
+        case.notes = [*case.notes, f"solved to a tighter tol, {tol:g}, so that no warm start leaks"]
+    if not variant.grid:
+        return [case]
+    shared = {
+        "grid": None,
+        "setting_of": case.label,
+        "search_folds": experiment.search_folds,
+        "warm_start": variant.warm_start and is_own,
+    }
+    candidates = [
+        {
+            "label": f"{case.label} [{describe_setting(setting)}]",
+            "params": case.params | setting,
+            "setting": setting,
+        }
+        for setting in settings_of(variant.grid)
+    ]
+    return [case, *(case.model_copy(update=shared | one) for one in candidates)]

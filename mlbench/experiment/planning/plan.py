@@ -1,0 +1,153 @@
+"""A config, checked in full and expanded into the cases that will run."""
+
+import sys
+import time
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from mlbench.data.prepared import PreparedData
+from mlbench.errors import InputError
+from mlbench.experiment.config.document import Document, read_document
+from mlbench.experiment.config.model import (
+    FASTEST,
+    MAX_CASES,
+    NO_BASELINE,
+    Config,
+    Data,
+    Experiment,
+)
+from mlbench.experiment.config.published import Published, read_published
+from mlbench.experiment.config.resolve import Overrides, resolve_config
+from mlbench.experiment.planning.case import OWN_LIBRARIES, Case
+from mlbench.experiment.planning.expansion import Promises, cases_of, libraries_for
+from mlbench.experiment.planning.sweeps import Point, data_of, points_of
+from mlbench.experiment.planning.variants import Variant, check_variants
+from mlbench.peers.registry import LIBRARY_NAMES, find_library
+from mlbench.wording import suggestion
+
+
+@dataclass
+class Plan:
+    """`absent` maps each library that is not installed to the command that installs it.
+    A budget counts from `started`. `loaded` holds datasets that planning had to read, with their
+    notes, until they are staged."""
+
+    config: Config
+    import_paths: list[str]
+    datasets: dict[str, Data] = field(default_factory=dict)
+    cases: list[Case] = field(default_factory=list)
+    absent: dict[str, str] = field(default_factory=dict)
+    published: Published | None = None
+    loaded: dict[str, tuple[PreparedData, list[str]]] = field(default_factory=dict)
+    started: float = field(default_factory=time.monotonic)
+
+
+def make_plan(path: Path, overrides: Overrides) -> Plan:
+    return plan_document(read_document(path), overrides)
+
+
+def plan_document(document: Document, overrides: Overrides) -> Plan:
+    path = document.path
+    import_paths = list(dict.fromkeys([str(path.resolve().parent), str(Path.cwd())]))
+    for folder in import_paths:
+        if folder != folder.encode(errors="replace").decode():
+            raise InputError("a result cannot hold a name that is not UTF-8. Rename it.", folder)
+    allow_imports(import_paths)
+    config = resolve_config(document, overrides)
+    variants = [
+        check_variants(
+            experiment,
+            all(data.folds for data in data_of(experiment, config)),
+            document,
+            ("experiments", at),
+        )
+        for at, experiment in enumerate(config.experiments)
+    ]
+    _check_baselines(config, variants, document, overrides.baseline)
+    _check_patterns(overrides.only, [variant for listed in variants for variant in listed])
+
+    plan = Plan(config, import_paths)
+    plan.published = read_published(config.published) if config.published else None
+    promises = Promises([variant for listed in variants for variant in listed])
+    for experiment, listed in zip(config.experiments, variants):
+        chosen = [
+            one for one in listed if any(_matches(one, glob) for glob in overrides.only or "*")
+        ]
+        for point, variant in ((p, v) for p in points_of(experiment, config) for v in chosen):
+            _add_cases(plan, experiment, point, variant, promises)
+            if len(plan.cases) > MAX_CASES:
+                raise InputError(f"it expands to more than {MAX_CASES:,} cases.", path)
+    if not plan.cases:
+        raise InputError("none of these libraries offers these algorithms. See `mlbench list`.")
+    for name in dict.fromkeys(case.library for case in plan.cases):
+        if command := find_library(name).missing():
+            plan.absent[name] = command
+    return plan
+
+
+def allow_imports(folders: list[str]) -> None:
+    """Let import paths name modules in `folders`. They go last, and so hide no installed one."""
+    sys.path += [folder for folder in folders if folder not in sys.path]
+
+
+def _matches(variant: Variant, pattern: str) -> bool:
+    names = [variant.interface.name, variant.label or ""]
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+
+def _check_patterns(patterns: tuple[str, ...], variants: list[Variant]) -> None:
+    for pattern in patterns:
+        if not any(_matches(variant, pattern) for variant in variants):
+            if any(_matches(variant, f"{pattern}*") for variant in variants):
+                advice = f"Did you mean '{pattern}*'?"
+            else:
+                advice = suggestion(pattern, [variant.interface.name for variant in variants])
+            raise InputError(f"--only {pattern!r} matches no algorithm in the config. {advice}")
+
+
+def _check_baselines(
+    config: Config, variants: list[list[Variant]], document: Document, override: str | None
+) -> None:
+    def problem(baseline: str | None, among: list[Variant]) -> str | None:
+        rows = [name for one in among for name in (one.interface.name, one.label or "")]
+        known = [*LIBRARY_NAMES, FASTEST, NO_BASELINE, *rows]
+        if baseline is None or baseline in known:
+            return None
+        advice = suggestion(baseline, known)
+        return f"the baseline {baseline!r} is no library, and no algorithm listed here. {advice}"
+
+    everything = [variant for listed in variants for variant in listed]
+    if message := problem(config.baseline, everything):
+        raise document.error(("baseline",), message)
+    for at, experiment in enumerate(config.experiments):
+        if message := problem(experiment.baseline, variants[at]):
+            raise document.error(("experiments", at, "baseline"), message)
+    if message := problem(override, everything):
+        raise InputError(message)
+    config.baseline = override or config.baseline
+    for experiment in config.experiments:
+        experiment.baseline = override or experiment.baseline or config.baseline
+
+
+def _add_cases(
+    plan: Plan, experiment: Experiment, point: Point, variant: Variant, promises: Promises
+) -> None:
+    data = point.data
+    for library in libraries_for(variant, experiment.libraries):
+        dataset = _dataset_name(plan.datasets, data)
+        cases = cases_of(variant, experiment, library, dataset, data.folds)
+        point.mark(cases, dataset)
+        if library in OWN_LIBRARIES:
+            promises.bind(cases[0], experiment, variant)
+        plan.cases += cases
+
+
+def _dataset_name(datasets: dict[str, Data], data: Data) -> str:
+    """The name of `data` in `datasets`, where it is added if new."""
+    stem = data.train.name if data.train else (data.name or data.generate or "").rpartition(":")[2]
+    name, copies = stem, 1
+    while datasets.setdefault(name, data) != data:
+        copies += 1
+        name = f"{stem} ({copies})"
+    return name

@@ -1,0 +1,69 @@
+"""Columns that are the target recoded: one value for each class, and one class for each value.
+
+A column with several values in a class stays, however well it predicts.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from mlbench.data.prepared import Part
+from mlbench.data.reader import as_dense
+from mlbench.experiment.prepare.splits import spread_sample
+
+_SAMPLED_ROWS = 256
+_CHANCE = 1e-3
+
+
+def find_recodings(X: Any, y: np.ndarray) -> list[int]:
+    """Their positions. Columns that mark every class, or all but one, are one recoding too."""
+    classes = int(y.max()) + 1
+    whole: list[int] = []
+    marks: dict[int, int] = {}
+    for column in _candidates(X, y).tolist():
+        values = as_dense(X[:, [column]])[:, 0]
+        known = ~np.isnan(values)
+        # A blank may be a code of its own, or just a gap.
+        for rows in (slice(None), known):
+            codes = _code_of_each_class(values[rows], y[rows], classes)
+            if codes is None or not _is_beyond_chance(y[rows], X.shape[1]):
+                continue
+            sizes = np.bincount(codes)
+            if len(sizes) == classes:
+                whole.append(column)
+            elif len(sizes) == 2 and sizes.min() == 1:
+                marks[column] = int(np.flatnonzero(codes == sizes.argmin())[0])
+            break
+    return sorted([*whole, *(marks if len(set(marks.values())) >= classes - 1 else ())])
+
+
+def _candidates(X: Any, y: np.ndarray) -> np.ndarray:
+    """The columns that vary in a sample, but within no class."""
+    columns = np.arange(X.shape[1])
+    if sparse.issparse(X):
+        # Here a column that marks one class is a word or a hashed feature, and no field.
+        if X.shape[1] > X.shape[0]:
+            return columns[:0]
+        stored = np.bincount(X.indices, minlength=X.shape[1])
+        columns = np.flatnonzero(stored >= (len(y) - np.bincount(y).max()) / 2)
+        X = X[:, columns]
+    sample = spread_sample(Part(X, y), _SAMPLED_ROWS)
+    order = np.argsort(sample.y)
+    cells, starts = as_dense(sample.X)[order], np.unique(sample.y[order], return_index=True)[1]
+    varies_within = (np.fmax.reduceat(cells, starts) > np.fmin.reduceat(cells, starts)).any(axis=0)
+    return columns[~varies_within & (cells != cells[0]).any(axis=0)]
+
+
+def _code_of_each_class(values: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray | None:
+    """The rank of the one value that each class has, if each has one."""
+    ranks, codes = np.unique(values, return_inverse=True)[1], np.full(classes, -1)
+    codes[y] = ranks
+    return codes if codes.min() >= 0 and np.array_equal(codes[y], ranks) else None
+
+
+def _is_beyond_chance(y: np.ndarray, columns: int) -> bool:
+    """Among few rows, or with one row in a class, some column may match by luck."""
+    log_orders = gammaln(len(y) + 1) - gammaln(np.bincount(y) + 1).sum()
+    return bool(log_orders > np.log(columns / _CHANCE))

@@ -1,0 +1,1 @@
+"""Explicit SIMD vectors, and functions of them."""

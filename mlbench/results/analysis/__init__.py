@@ -1,0 +1,1 @@
+"""What a result says: times, ties, speed-ups, ranks and the recommendation."""

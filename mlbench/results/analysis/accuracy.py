@@ -1,0 +1,98 @@
+"""How sure an error is, and which errors cannot be told from the best.
+
+Folds share most of their training rows, so their errors vary less than independent ones would.
+Nadeau and Bengio, "Inference for the generalization error", Machine Learning 52, 2003, correct the
+variance for that. On a single test set, McNemar's exact test counts the rows that only one of two
+models gets wrong. Other metrics are no count of rows, so they get a paired jackknife.
+"""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable
+
+from scipy.special import bdtr, stdtr, stdtrit
+
+from mlbench.results import mistakes
+from mlbench.results.analysis.timing import CONFIDENCE
+from mlbench.results.record import CaseResult, Result, Sample
+
+
+def _folds(case: CaseResult) -> dict[tuple[int, int | None], Sample]:
+    return {(one.repeat, one.fold): one for one in case.whole_repeats if one.test_rows}
+
+
+def _standard_error(values: list[float], samples: list[Sample]) -> float:
+    overlap = sum(one.test_rows or 0 for one in samples) / sum(one.train_rows for one in samples)
+    return math.sqrt((1 / len(values) + overlap) * statistics.variance(values))
+
+
+def margin(case: CaseResult) -> float | None:
+    """Half the width of the interval round a cross-validated score."""
+    if not (case.folds and case.measured) or case.setting is not None:
+        return None
+    samples = list(_folds(case).values())
+    spread = _standard_error([getattr(one, case.metric) for one in samples], samples)
+    return float(stdtrit(len(samples) - 1, (1 + CONFIDENCE) / 2) * spread)
+
+
+def corrected_t_test(first: CaseResult, second: CaseResult) -> float:
+    """The two-sided p-value, on the folds that both ran."""
+    ours, theirs = _folds(first), _folds(second)
+    shared = [fold for fold in ours if fold in theirs]
+    gaps = [getattr(ours[f], first.metric) - getattr(theirs[f], first.metric) for f in shared]
+    spread, gap = _standard_error(gaps, [ours[f] for f in shared]), statistics.fmean(gaps)
+    if spread == 0:
+        return float(gap == 0)
+    return float(2 * stdtr(len(gaps) - 1, -abs(gap) / spread))
+
+
+def mcnemar_test(first: CaseResult, second: CaseResult) -> float:
+    ours, theirs = (
+        mistakes.unpack(case.samples[0].mistakes or "") != 0 for case in (first, second)
+    )
+    alone = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
+    return min(1.0, float(2 * bdtr(min(alone), sum(alone), 0.5)))
+
+
+def jackknife_test(first: CaseResult, second: CaseResult) -> float:
+    ours, theirs = (case.samples[0].jackknife or [] for case in (first, second))
+    gaps = [a - b for a, b in zip(ours, theirs)]
+    spread = math.sqrt((len(gaps) - 1) * statistics.pvariance(gaps))
+    gap = (first.score or 0) - (second.score or 0)
+    if spread == 0:
+        return float(gap == 0)
+    return float(2 * stdtr(len(gaps) - 1, -abs(gap) / spread))
+
+
+Test = Callable[[CaseResult, CaseResult], float]
+TEST_NAMES: dict[Test | None, str] = {
+    corrected_t_test: "corrected t-test",
+    mcnemar_test: "McNemar's test",
+    jackknife_test: "paired jackknife",
+}
+
+
+def paired_test(case: CaseResult, result: Result) -> Test | None:
+    if case.folds:
+        return corrected_t_test
+    if case.samples[0].jackknife:
+        return jackknife_test
+    weighted = any(one.weighted for one in result.datasets if one.name == case.dataset)
+    countable = case.metric == "error" and not weighted and case.samples[0].mistakes
+    return mcnemar_test if countable else None
+
+
+def tied_with_best(result: Result) -> set[tuple[str, str, str]]:
+    """The keys of the best case on each dataset, and of those that cannot be told from it."""
+    groups = defaultdict(list)
+    for case in result.rows:
+        if case.measured and case.task == "classify" and (test := paired_test(case, result)):
+            groups[test, case.dataset, case.rows, case.metric].append(case)
+    tied = set()
+    for (test, *_), group in groups.items():
+        if len(group) < 2:
+            continue
+        best = min(group, key=lambda case: case.score or 0)
+        tied |= {case.key for case in group if test(case, best) >= 1 - CONFIDENCE}
+    return tied

@@ -1,0 +1,1 @@
+"""Verdicts on two results: slower, worse or unchanged."""

@@ -1,0 +1,83 @@
+"""Whether a case's answers got worse, or its work grew. Neither depends on the clock."""
+
+import math
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mlbench.experiment.planning.case import AUC_LOSS
+from mlbench.results.record import CaseResult, Sample
+
+# A model that ignores the seed varies from repeat to repeat.
+_STANDARD_ERRORS = 4
+_NAMES = {"log_loss": "log-loss", "balanced_error": "balanced error", AUC_LOSS: "1 − AUC"}
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """Shares of the old figure. An error may always grow by `rows`, and a count by `counts`."""
+
+    score: float
+    rows: int
+    objective: float
+    work: float
+    counts: int
+
+
+SAME_MACHINE = Tolerances(score=0.02, rows=1, objective=0.001, work=0.01, counts=0)
+# Another CPU rounds differently, so a solver may take another path and stop a little elsewhere.
+ANY_MACHINE = Tolerances(score=0.05, rows=3, objective=0.01, work=0.1, counts=2)
+
+
+def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterator[str]:
+    """Only the repeats that both have count, because each repeat deals the folds afresh."""
+    shared = min(len(old.whole_repeats), len(new.whole_repeats))
+    sides = [_repeats(case, shared) for case in (old, new)]
+    is_paired = bool(old.folds)
+    tested = sum(sample.test_rows or 0 for sample in sides[0][0])
+    # Whoever asks for a metric that weighs rare classes accepts more plain errors for it.
+    score = old.metric if old.metric in ("balanced_error", AUC_LOSS) else "error"
+    for figure, share, least in (
+        (score, allowed.score, allowed.rows / tested if tested else 0),
+        ("log_loss", allowed.score, 0),
+        ("objective", allowed.objective, 0),
+    ):
+        before, after = ([m for one in side for m in _mean(one, figure)] for side in sides)
+        name = _NAMES.get(figure, figure)
+        if before and not after:
+            yield f"it no longer has a finite {name}"
+        elif before and _grew(before, after, share, least, is_paired):
+            was, now = statistics.fmean(before), statistics.fmean(after)
+            yield f"its {name} rose from {was:.6g} to {now:.6g}"
+    for count in (old.work or {}).keys() & (new.work or {}).keys():
+        before, after = ([_total(one, count) for one in side] for side in sides)
+        if _grew(before, after, allowed.work, allowed.counts, is_paired):
+            was, now = statistics.fmean(before), statistics.fmean(after)
+            yield f"its count of {count} grew from {was:,.0f} to {now:,.0f}"
+
+
+def _repeats(case: CaseResult, samples: int) -> list[list[Sample]]:
+    size = case.samples_a_repeat
+    return [case.samples[at : at + size] for at in range(0, samples, size)]
+
+
+def _mean(samples: list[Sample], figure: str) -> list[float]:
+    """One value, or none if the figure does not apply."""
+    known = [value for sample in samples if (value := getattr(sample, figure)) is not None]
+    return [statistics.fmean(known)] if known else []
+
+
+def _total(samples: list[Sample], count: str) -> float:
+    return sum((sample.work or {}).get(count, 0) for sample in samples)
+
+
+def _grew(
+    before: list[float], after: list[float], share: float, least: float, is_paired: bool
+) -> bool:
+    """Repeats on one split are not paired, and so estimate their noise twice as well."""
+    rises = [b - a for a, b in zip(before, after)]
+    spreads = [rises] if is_paired else [before, after]
+    deviation = math.hypot(*map(statistics.stdev, spreads)) if len(rises) > 1 else 0
+    noise = deviation / math.sqrt(len(rises))
+    allowance = max(share * abs(statistics.fmean(before)), least, _STANDARD_ERRORS * noise)
+    return statistics.fmean(rises) > allowance + 1e-12

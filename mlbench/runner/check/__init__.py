@@ -1,0 +1,1 @@
+"""Times two commits in turn."""

@@ -1,0 +1,105 @@
+"""The two sides of a check: where each one's workers import from, and proof that they did."""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mlbench.experiment.planning.case import Case
+from mlbench.runner.executors.launch import CODE_PATH, ForkServer, Launcher
+from mlbench.runner.protocol import Reply
+from mlbench.runner.provenance.code import imports_at, is_installed, locate, modules_named
+
+WORKER = Path("mlbench/runner/worker.py")
+
+
+def modules_of(case: Case) -> set[str]:
+    return {*modules_named(case), *(["mlbench"] if case.library == "mlbench" else [])}
+
+
+def find_homes(root: Path, modules: set[str], import_paths: list[str]) -> dict[str, Path]:
+    """The import folder, from `root`, of each module that the repository holds.
+
+    That covers `modules` and what those in the repository import. The repository's copy wins over
+    an installed one, which would be the same on both sides.
+    """
+    homes, pending, seen = {}, sorted(modules), set(sys.stdlib_module_names)
+    while pending:
+        if (module := pending.pop()) in seen:
+            continue
+        seen.add(module)
+        if folder := _home_of(module, root, import_paths):
+            homes[module] = folder.relative_to(root)
+            if module != "mlbench":  # it imports nothing else of its repository
+                pending += sorted(imports_at(folder / module) | imports_at(folder / f"{module}.py"))
+    return homes
+
+
+def _home_of(module: str, root: Path, import_paths: list[str]) -> Path | None:
+    found = [place.resolve().parent for place in locate(module)]
+    files = f"{module}.py", f"{module}/__init__.py"
+    for folder in [*found, *map(Path, import_paths), root, root / "src"]:
+        is_there = folder in found or any((folder / file).is_file() for file in files)
+        if is_there and _is_in(folder, root):
+            return folder
+    return None
+
+
+def _is_in(path: Path, root: Path) -> bool:
+    """A virtual environment inside the checkout is no part of its code."""
+    return path.is_relative_to(root) and not is_installed(path.relative_to(root))
+
+
+@dataclass
+class Side:
+    """`tree` is this side's copy of the repository at `root`."""
+
+    name: str
+    tree: Path
+    root: Path
+    homes: dict[str, Path]
+    scratch: Path
+    hashes: dict[tuple[str, ...], str] = field(default_factory=dict)
+    places: set[str] = field(default_factory=set)
+
+    def moved(self, folder: Path) -> Path:
+        folder = folder.resolve()
+        return self.tree / folder.relative_to(self.root) if _is_in(folder, self.root) else folder
+
+    def launcher(self, servers: dict[int, ForkServer], import_paths: list[str]) -> Launcher:
+        # An editable install has put folders of the checkout on the path.
+        editable = [Path(one) for one in sys.path if one and one not in import_paths]
+        search = [
+            *(self.tree / home for home in self.homes.values()),
+            *(self.moved(one) for one in editable if _is_in(one.resolve(), self.root)),
+            *([] if is_installed(CODE_PATH) else [CODE_PATH]),
+        ]
+        # Python's and numba's caches can miss an edit, and would be written into the checkout.
+        variables = {
+            "PYTHONPYCACHEPREFIX": str(self.scratch / "bytecode"),
+            "PYTHONDONTWRITEBYTECODE": "",  # or that folder would stay empty
+            "NUMBA_CACHE_DIR": str(self.scratch / "numba"),
+        }
+        folder = self.moved(Path.cwd())  # so that a relative path names this side's file
+        folder.mkdir(parents=True, exist_ok=True)
+        return Launcher(list(dict.fromkeys(search)), variables, servers, folder)
+
+    def objection(self, case: Case, reply: Reply) -> str | None:
+        """Record what a worker imported, and say if it was not this side's code."""
+        if reply.library is None:
+            return None
+        imported = reply.imported or {"mlbench": reply.library.code_path}
+        for module, place in imported.items():
+            is_ours = _is_in(Path(place), self.tree)
+            if is_ours:
+                self.places.add(Path(place).relative_to(self.tree).as_posix())
+            elif module in self.homes or _is_in(Path(place), self.root):
+                return f"{self.name} imported {module} from {place}, which is not its own copy"
+        digest = reply.library.code_hash
+        if self.hashes.setdefault(modules_named(case), digest) != digest:
+            return f"the code of {self.name} was edited during the check"
+        return None
+
+    def describe(self) -> str:
+        hashes = ", ".join(sorted({one[:12] for one in self.hashes.values() if one}))
+        places = ", ".join(sorted(self.places)) or "nothing"
+        return f"{self.name} ran {places} (code hash {hashes or 'unknown'})"

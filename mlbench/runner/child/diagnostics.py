@@ -1,0 +1,94 @@
+"""What a worker draws away from the timed samples: a solver's trace, or a model's regions."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlbench.data.prepared import Part, PreparedData
+from mlbench.experiment.planning.parameters import interface_of
+from mlbench.experiment.prepare.splits import spread_sample
+from mlbench.peers.library import Library
+from mlbench.results import regions
+from mlbench.results.record import Regions, Scatter, TracePoint
+from mlbench.runner.child.compilation import CompilerWatch
+from mlbench.runner.child.models import params_for
+from mlbench.runner.child.scoring import predicted_classes
+from mlbench.runner.child.split_cache import SplitCache, View
+from mlbench.runner.child.trial import Trial
+from mlbench.runner.child.tuning.setups import Setup
+from mlbench.runner.protocol import Job, Reply
+
+_SCATTERED_ROWS = 200
+_MARGIN = 0.05
+
+
+def diagnose(
+    library: Library, job: Job, setup: Setup, splits: SplitCache, compiler: CompilerWatch
+) -> Reply:
+    raw = library.takes_raw_columns(job.case.algorithm)
+    if job.step.extra == "trace":
+        return Reply(trace=_trace(library, job, setup, splits.view(job, raw), compiler))
+    view = splits.view_of_plane(job, raw, _plane)
+    model = Trial(library, job, params_for(job, view), view, setup).fitted_model()
+    assert view.test
+    return Reply(regions=_regions(model, setup.lay_out(view.test.X), view.classes))
+
+
+def _trace(
+    library: Library, job: Job, setup: Setup, view: View, compiler: CompilerWatch
+) -> list[TracePoint]:
+    """Fit afresh with 1, 2, 4... iterations. That needs no hook, so it treats libraries alike."""
+    params, view = params_for(job, view), replace(view, test=None)
+    cap = (interface_of(job.case.algorithm).defaults | params)["max_iter"]
+    points: list[TracePoint] = []
+    for max_iter in [*(2**power for power in range((cap - 1).bit_length())), cap]:
+        trial = Trial(library, job, params | {"max_iter": max_iter}, view, setup)
+        seconds = trial.run(compiler).fit_seconds
+        outcome = trial.outcome()
+        if outcome.objective is None or not np.isfinite(outcome.objective):
+            continue
+        if points and points[-1].objective == outcome.objective:
+            break
+        points.append(TracePoint(max_iter=max_iter, seconds=seconds, objective=outcome.objective))
+        if outcome.converged:
+            break
+    return points
+
+
+def scatter_of(prepared: PreparedData) -> Scatter | None:
+    """None unless the data has exactly two columns, both numeric."""
+    if prepared.train.X.shape[1] != 2 or prepared.nominal:
+        return None
+    X = prepared.train.X.toarray() if sparse.issparse(prepared.train.X) else prepared.train.X
+    whole = Part(X, prepared.train.y).take(np.flatnonzero(~np.isnan(X).any(axis=1)))
+    if not len(whole.y):
+        return None
+    low, high = whole.X.min(axis=0).astype(float), whole.X.max(axis=0).astype(float)
+    margin = np.where(high > low, _MARGIN * (high - low), 1)
+    (left, bottom), (right, top) = low - margin, high + margin
+    if not np.isfinite([left, right, bottom, top]).all():
+        return None
+    shown = spread_sample(whole, _SCATTERED_ROWS)
+    points = [(x, y, label) for (x, y), label in zip(shown.X.tolist(), shown.y.tolist())]
+    return Scatter(extent=(left, right, bottom, top), points=points)
+
+
+def _plane(prepared: PreparedData) -> Part:
+    """The middle of each cell of the grid, as rows of the data's own type."""
+    scatter, like = scatter_of(prepared), prepared.train.X
+    assert scatter
+    left, right, bottom, top = scatter.extent
+    steps = (np.arange(regions.SIDE) + 0.5) / regions.SIDE
+    xs, ys = np.meshgrid(left + steps * (right - left), bottom + steps * (top - bottom))
+    X = np.column_stack([xs.ravel(), ys.ravel()]).astype(like.dtype)
+    return Part(sparse.csr_array(X) if sparse.issparse(like) else X, np.zeros(len(X), np.intp))
+
+
+def _regions(model: Any, X: Any, classes: np.ndarray) -> Regions:
+    found = Regions(classes=regions.pack(predicted_classes(model.predict(X), classes, X.shape[0])))
+    if hasattr(model, "predict_proba"):
+        highest = np.asarray(model.predict_proba(X)).max(axis=1)
+        found.confidence = regions.pack(np.rint(highest * regions.CERTAIN))
+    return found

@@ -1,0 +1,171 @@
+"""How a worker takes a sample: prepare, warm up, time, and score."""
+
+import functools
+import gc
+import os
+import traceback
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_info
+
+import mlbench
+from mlbench.experiment.planning.plan import allow_imports
+from mlbench.peers.library import Library, Unsupported
+from mlbench.peers.registry import find_library
+from mlbench.results.record import LibraryRecord, Measurement, Overheads
+from mlbench.runner.child.compilation import CompilerWatch
+from mlbench.runner.child.diagnostics import diagnose
+from mlbench.runner.child.models import params_for
+from mlbench.runner.child.split_cache import SplitCache, View
+from mlbench.runner.child.stages import Stages
+from mlbench.runner.child.threads import await_idle_pools
+from mlbench.runner.child.trial import Trial
+from mlbench.runner.child.tuning.setups import Setup
+from mlbench.runner.child.tuning.tuner import Choice, Tuner
+from mlbench.runner.executors.launch import TUNING_VARIABLE
+from mlbench.runner.protocol import Job, Message, Reply
+from mlbench.runner.provenance.code import code_hash, imported_places, modules_named
+
+_MAX_ATTEMPTS = 3
+# Loading a compiled kernel takes milliseconds, which is no reason to redo a sample of minutes.
+_NEGLIGIBLE_SHARE = 0.005
+# Cold caches and an emptied heap cost a millisecond or two, which is much of a quicker sample.
+_QUICK_SECONDS = 0.05
+
+
+class Sampler:
+    def __init__(self, send: Callable[[Message], None]) -> None:
+        self._send = send
+        self._split_cache = SplitCache()
+        self._choices: dict[tuple[str, ...], Choice] = {}
+        self._code_hash = functools.cache(code_hash)
+        self.compiler = CompilerWatch(
+            lambda busy: send(Message(compiling=busy)), lambda: send(Message(uncached=True))
+        )
+        self._stages = Stages(send, self.compiler)
+
+    def sample(self, job: Job) -> Reply:
+        self._stages.overheads, compiling = Overheads(), self.compiler.seconds
+        try:
+            reply = self._sample(job)
+        except Unsupported as error:
+            reply = Reply(status="skipped", reason=str(error))
+        except MemoryError as error:
+            reply = Reply(status="memory", reason=str(error) or "it ran out of memory")
+        except (Exception, SystemExit) as error:
+            reason = f"{type(error).__name__}: {' '.join(str(error).split()):.300}"
+            reason, trace = (
+                text.encode(errors="backslashreplace").decode()  # JSON takes no lone surrogate
+                for text in (reason, traceback.format_exc())
+            )
+            reply = Reply(status="failed", reason=reason, traceback=trace)
+        if self._split_cache.discard_if_changed() and reply.measurement:
+            reply.measurement.notes.append("changed the rows that it was given")
+        self._stages.overheads.compiling = self.compiler.seconds - compiling
+        reply.overheads = self._stages.overheads
+        return reply
+
+    def _sample(self, job: Job) -> Reply:
+        allow_imports(job.import_paths)
+        library, is_new = find_library(job.case.library), job.case.key not in self._choices
+        if is_new:
+            self._choices[job.case.key] = self._warm_up(library, job)
+        choice = self._choices[job.case.key]
+        if job.step.extra:
+            self._send(Message(stage="timing"))  # it has a sample's limits
+            return diagnose(library, job, choice.setup, self._split_cache, self.compiler)
+        measurement = self._measure(library, job, choice.setup)
+        measurement.sample.chosen = choice.description or None
+        reply = Reply(measurement=measurement)
+        if is_new:
+            reply.library = _describe(library, self._code_hash(modules_named(job.case)))
+            reply.imported, reply.choice = imported_places(), asdict(choice)
+        return reply
+
+    def _prepare(self, library: Library, job: Job) -> tuple[View, dict[str, Any]]:
+        view = self._split_cache.view(job, library.takes_raw_columns(job.case.algorithm))
+        return view, params_for(job, view)
+
+    def _warm_up(self, library: Library, job: Job) -> Choice:
+        began = self._stages.clock()
+        with self._stages.enter("preparing", "preparing"):
+            view, params = self._prepare(library, job)
+        tuner = Tuner(library, job, params, view, self._stages)
+        shared = job.choice and Choice(Setup(**job.choice["setup"]), job.choice["description"])
+        choice = tuner.rehearse(shared or Choice())
+        # What imports and compilation left behind need not be searched before every sample.
+        gc.collect()
+        gc.freeze()
+        if not shared:
+            left = None if job.allowance is None else job.allowance - (self._stages.clock() - began)
+            choice = tuner.tune(choice, left)
+            self._split_cache.discard_if_changed()
+        return choice
+
+    def _measure(self, library: Library, job: Job, setup: Setup) -> Measurement:
+        for _ in range(_MAX_ATTEMPTS - 1):
+            if measurement := self._attempt(library, job, setup, is_last=False):
+                return measurement
+            self._split_cache.discard_if_changed()
+        measurement = self._attempt(library, job, setup, is_last=True)
+        assert measurement
+        return measurement
+
+    def _attempt(
+        self, library: Library, job: Job, setup: Setup, is_last: bool
+    ) -> Measurement | None:
+        """None if numba compiled under the clock, so that the sample must be taken again."""
+        with self._stages.enter("preparing", "preparing"):
+            view, params = self._prepare(library, job)
+            trial = Trial(library, job, params, view, setup)
+        # One of a search's many fits follows another like it, and is not worth the wait.
+        at_its_best = os.environ.get(TUNING_VARIABLE) and job.case.setting is None
+        if at_its_best:
+            with self._stages.enter("preparing", "warming_up"):
+                await_idle_pools()
+        compiled, compiling = self.compiler.compiled, self.compiler.seconds
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            self._send(Message(stage="timing"))
+            measurement = trial.run(self.compiler)
+            is_quick = at_its_best and measurement.seconds < _QUICK_SECONDS
+            if is_quick and not self._split_cache.has_changed():
+                trial = Trial(library, job, params, view, setup)
+                measurement = self._time_again(trial, measurement)
+        if self.compiler.compiled > compiled or trial.compiler_share > _NEGLIGIBLE_SHARE:
+            if not is_last:
+                compiling = self.compiler.seconds - compiling
+                self._stages.overheads.warming_up += max(0, measurement.seconds - compiling)
+                return None
+            measurement.notes.append("compiles on every call, so its times include that")
+        with self._stages.enter("scoring", "preparing"):
+            trial.finish(measurement)
+        warned = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+        if warned and measurement.sample.converged is None and job.case.library == "import":
+            measurement.sample.converged = False
+        return measurement
+
+    def _time_again(self, trial: Trial, first: Measurement) -> Measurement:
+        """The `first` run gives the peak memory, and leaves the caches and the heap warm."""
+        self._stages.overheads.warming_up += first.seconds
+        self._send(Message(stage="timing"))
+        second = trial.run(self.compiler, watch_memory=False)
+        second.sample.peak_memory_bytes = first.sample.peak_memory_bytes
+        second.sample.baseline_memory_bytes = first.sample.baseline_memory_bytes
+        return second
+
+
+def _describe(library: Library, digest: str) -> LibraryRecord:
+    pools = [
+        {key: value for key, value in pool.items() if key != "filepath"}
+        for pool in threadpool_info()
+    ]
+    code_path = str(Path(mlbench.__file__).parent)
+    return LibraryRecord(
+        version=library.version(), code_path=code_path, code_hash=digest, thread_pools=pools
+    )

@@ -1,0 +1,159 @@
+"""The rows that a worker's samples use: read once, and prepared once for cases that share them."""
+
+import math
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlbench.data.prepared import Part, PreparedData
+from mlbench.experiment.prepare.preprocessor import preprocess
+from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_sample
+from mlbench.peers.library import Problem, Unsupported
+from mlbench.runner.protocol import Job
+
+_WARM_UP_ROWS = 256
+
+
+def fewest_rows(params: dict[str, Any]) -> int:
+    """How many rows a model with these parameters is warmed up on."""
+    needed = [params.get(key) for key in ("n_clusters", "n_neighbors")]
+    return max([_WARM_UP_ROWS, *(2 * count for count in needed if isinstance(count, int))])
+
+
+@dataclass
+class View:
+    """What a model is given. A clustering has no test rows, nor has the fit on all rows that
+    warm folds start from. That one has `rows_of_folds`: the training rows of each.
+
+    The training rows' classes are 0 to k − 1 even if a split lacks some, and `classes` gives the
+    dataset's number for each. The test rows keep the dataset's numbers.
+    """
+
+    train: Part
+    test: Part | None
+    nominal: dict[int, int]
+    classes: np.ndarray
+    lacks_classes: bool = False
+    rows_of_folds: list[np.ndarray] = field(default_factory=list)
+    _centres: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
+
+    def problem(self, job: Job) -> Problem:
+        X, y, weights = self.train.X, self.train.y, self.train.weights
+        return Problem(
+            rows=X.shape[0],
+            columns=X.shape[1],
+            classes=len(self.classes),
+            total_weight=float(len(y) if weights is None else weights.sum()),
+            sparse=sparse.issparse(X),
+            weighted=weights is not None or job.case.class_weight is not None,
+            nominal=tuple(self.nominal.items()),
+            threads=job.threads,
+            seed=job.seed,
+        )
+
+    def starting_centres(self, count: int, seed: int) -> np.ndarray:
+        """They follow from the rows and the seed, so every worker has the same ones."""
+        from mlbench.algorithms.kmeans.seeding import kmeans_plus_plus
+
+        if (count, seed) not in self._centres:
+            drawn = kmeans_plus_plus(self.train.X, count, seed, sample_weight=self.train.weights)
+            self._centres[count, seed] = drawn
+        return self._centres[count, seed].copy()
+
+    def miniature(self, params: dict[str, Any]) -> "View":
+        """A few rows of the same types, to warm up on."""
+        scored = self.train if self.rows_of_folds else self.test
+        test = scored and spread_sample(scored, _WARM_UP_ROWS // 4)
+        return View(
+            spread_sample(self.train, fewest_rows(params)), test, self.nominal, self.classes
+        )
+
+    def shrunk(self, rows: int) -> "View":
+        """About `rows` training rows, and test rows in proportion."""
+        train, test = self.train, self.test
+        if (share := rows / len(train.y)) < 1:
+            train = spread_sample(train, rows)
+            test = test and spread_sample(test, math.ceil(share * len(test.y)))
+        return View(train, test, self.nominal, self.classes)
+
+    def checksum(self) -> int:
+        total = 1
+        for part in filter(None, [self.train, self.test]):
+            for array in part.arrays().values():
+                total = zlib.adler32(array.data, total)
+        return total
+
+
+class SplitCache:
+    """Keeps the last dataset, and the last view of it."""
+
+    def __init__(self) -> None:
+        self._prepared = lru_cache(maxsize=1)(PreparedData.load)
+        self._key: tuple[Path, Any] | None = None
+        self._view: View | None = None
+        self._checksum = 0
+
+    def view(self, job: Job, raw: bool) -> View:
+        key = job.data, (job.case.task, job.case.scale, job.case.rows, _split(job), raw)
+        if self._view is None or key != self._key:
+            self._view = None  # free it before its successor is made
+            self._view, self._key = _prepare(self._prepared(job.data), job, raw), key
+            self._checksum = self._view.checksum()
+        return self._view
+
+    def view_of_plane(self, job: Job, raw: bool, plane: Callable[[PreparedData], Part]) -> View:
+        """The job's training rows, with `plane` of the data in place of its test rows."""
+        prepared = self._prepared(job.data)
+        return _prepare(prepared, job, raw, plane(prepared))
+
+    def has_changed(self) -> bool:
+        return self._view is not None and self._view.checksum() != self._checksum
+
+    def discard_if_changed(self) -> bool:
+        """A model that wrote to its input must not spoil the next sample."""
+        if not self.has_changed():
+            return False
+        self._view = None
+        self._prepared.cache_clear()
+        return True
+
+
+def _split(job: Job) -> Split:
+    case, step = job.case, job.step
+    repeat = step.repeat if case.folds else 0  # a single split is the same in every repeat
+    return Split(job.seed, repeat, case.folds, step.fold, case.search_folds, step.inner)
+
+
+def _at_size(prepared: PreparedData, job: Job, split: Split) -> PreparedData:
+    if job.case.rows is None:
+        return prepared
+    holds_out = job.case.task == "classify" and not (prepared.test or split.folds)
+    smaller = narrowed(prepared, job.case.rows, split, holds_out)
+    if smaller is None:
+        raise Unsupported(f"the data has fewer than {job.case.rows:,} training rows")
+    if smaller.units < (split.folds or 0):
+        raise Unsupported(f"{job.case.rows:,} rows are too few for {split.folds} folds")
+    return smaller
+
+
+def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | None = None) -> View:
+    split = _split(job)
+    prepared = _at_size(prepared, job, split)
+    train, test = (prepared.train, None) if job.case.task == "cluster" else divide(prepared, split)
+    test = other_test or test
+    matrices = [train.X, test.X] if test else [train.X]
+    matrices = preprocess(matrices, prepared.nominal, job.case.scale, raw)
+    test = test and replace(test, X=matrices[1])
+    classes, labels = np.unique(train.y, return_inverse=True)
+    train, nominal = replace(train, X=matrices[0], y=labels), prepared.nominal if raw else {}
+    view = View(train, test, nominal, classes, len(classes) < len(np.unique(prepared.train.y)))
+    if split.folds and split.fold is None:
+        folds = fold_of_rows(prepared, split)
+        view.rows_of_folds = [np.flatnonzero(folds != fold) for fold in range(split.folds)]
+    return view

@@ -1,0 +1,244 @@
+"""One model: made, fitted and used under the clock, then scored away from it."""
+
+import math
+import pickle
+import time
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from mlbench.data.prepared import Part
+from mlbench.experiment.planning.case import AUC_LOSS
+from mlbench.peers.construction import copy_threads, own_threads
+from mlbench.peers.library import Library, Outcome, Problem, Unsupported
+from mlbench.results.record import Measurement, Sample
+from mlbench.runner.child import balancing, scoring
+from mlbench.runner.child.compilation import CompilerWatch
+from mlbench.runner.child.models import create_model
+from mlbench.runner.child.peak_memory import PeakMemory
+from mlbench.runner.child.split_cache import View
+from mlbench.runner.child.threads import longest_wait_since, waits_by_thread
+from mlbench.runner.child.tuning.setups import AS_GIVEN, Setup
+from mlbench.runner.protocol import Job, fold_state
+from mlbench.wording import counted
+
+
+class Trial:
+    """After `run`, `compiler_share` is the most of either time that went to numba's compiler."""
+
+    def __init__(
+        self,
+        library: Library,
+        job: Job,
+        params: dict[str, Any],
+        view: View,
+        setup: Setup = AS_GIVEN,
+    ) -> None:
+        self._library, self._job, self._params, self._view = library, job, params, view
+        self._setup, self._problem = setup, setup.pose(view.problem(job))
+        if job.case.task == "classify" and self._problem.classes < 2:
+            raise Unsupported("a split left one class only in its training rows")
+        self._model = self._new_model(self._problem)
+        self._notes = [
+            f"its {name}: {count} passes the run's limit of {counted(job.threads, 'thread')}"
+            for name, count in own_threads(params).items()
+            if count not in range(1, job.threads + 1)
+        ]
+        self._train = view.train
+        self._class_factors: np.ndarray | None = None
+        if job.case.class_weight:
+            self._balance_classes()
+        self._fit_options = {}
+        if self._train.weights is not None:
+            if not has_fit_parameter(self._model, "sample_weight"):
+                raise Unsupported("it cannot use the rows' weights")
+            self._fit_options["sample_weight"] = self._train.weights
+        if self._train.groups is not None and has_fit_parameter(self._model, "groups"):
+            self._fit_options["groups"] = self._train.groups
+        if job.case.metric == "log_loss" and not hasattr(self._model, "predict_proba"):
+            raise Unsupported("it gives no probabilities; calibrate.platt adds them")
+        if job.case.metric == AUC_LOSS and not self._ranker():
+            raise Unsupported("it gives neither scores nor probabilities, so it has no AUC")
+        self.compiler_share = 0.0
+        self._predicted: Any = None
+        self._neighbours: np.ndarray | None = None
+        self._states: dict[str, Any] = {}
+
+    def _balance_classes(self) -> None:
+        method = balancing.choose_method(self._model, self._job.case.algorithm, self._params)
+        if method == "weights":
+            self._train = balancing.weighted(self._train)
+        elif method == "decisions":
+            self._class_factors = balancing.class_factors(self._train)
+        elif method == "resampling":
+            self._train = balancing.resampled(self._train, self._job.seed)
+            self._notes.append("balances the classes by resampling its rows")
+
+    @property
+    def _predictor(self) -> Any:
+        if self._class_factors is None:
+            return self._model
+        return balancing.BalancedDecisions(self._model, self._class_factors)
+
+    def _new_model(self, problem: Problem) -> Any:
+        return create_model(self._library, self._job.case.algorithm, self._params, problem)
+
+    def _ranker(self) -> Any:
+        model = self._predictor
+        return getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
+
+    def rehearse(self) -> None:
+        """Call whatever `run` will call, so that it is imported and compiled."""
+        with ExitStack() as limits:
+            limits.enter_context(self._setup.limit_threads())
+            self._fit()
+            if self._job.case.warm_start:
+                self._fit(start=self._model.warm_state(np.arange(self._problem.rows)))
+            self._switch_threads(limits)
+            self._predict()
+
+    def fitted_model(self) -> Any:
+        with self._setup.limit_threads():
+            self._fit()
+        return self._predictor
+
+    def run(self, compiler: CompilerWatch, watch_memory: bool = True) -> Measurement:
+        """Watching the memory first empties the heap, which a model then has to fill again."""
+        with ExitStack() as limits:
+            limits.enter_context(self._setup.limit_threads())
+            return self._timed(compiler, limits, watch_memory)
+
+    def _switch_threads(self, limits: ExitStack) -> float:
+        """Trade the fit's `limits` for predict's, if they differ. Returns the CPU time taken."""
+        if not self._setup.predict_threads:
+            return 0
+        started, setup = time.process_time(), self._setup.for_predicting()
+        limits.close()
+        copy_threads(self._new_model(setup.pose(self._view.problem(self._job))), self._model)
+        limits.enter_context(setup.limit_threads())
+        return time.process_time() - started
+
+    def _timed(self, compiler: CompilerWatch, limits: ExitStack, watch_memory: bool) -> Measurement:
+        step, test = self._job.step, self._view.test
+        start = pickle.loads((self._job.data / step.start).read_bytes()) if step.start else None
+        if self._view.lacks_classes and self._job.case.starts_from_all_rows:
+            start = None  # its classes are numbered otherwise
+        memory = PeakMemory() if watch_memory else None
+        waits, used = waits_by_thread(), time.process_time()
+        before, started = compiler.seconds, time.perf_counter()
+        self._fit_from(start)
+        self._make_states()
+        between, fitted = compiler.seconds, time.perf_counter()
+        used += self._switch_threads(limits)
+        switched = time.perf_counter()
+        self._predict()
+        predicting = time.perf_counter() - switched
+        used, waited = time.process_time() - used, longest_wait_since(waits)
+        phases = (between - before, fitted - started), (compiler.seconds - between, predicting)
+        self.compiler_share = max(lost / max(spent, 1e-9) for lost, spent in phases)
+        sample = Sample(
+            **step.model_dump(include={"repeat", "fold", "inner"}),
+            train_rows=self._problem.rows,
+            test_rows=len(test.y) if test else None,
+            cpu_seconds=used,
+            waiting_seconds=waited,
+            peak_memory_bytes=memory.above_baseline() if memory else None,
+            baseline_memory_bytes=memory.baseline if memory else None,
+        )
+        # A classifier's two lists of times stay in step, even where it has nothing to predict.
+        unpredicted = 0.0 if self._job.case.task == "classify" else None
+        return Measurement(
+            fit_seconds=fitted - started,
+            predict_seconds=predicting if test else unpredicted,
+            sample=sample,
+            notes=self._notes,
+        )
+
+    def _fit(self, **options: Any) -> None:
+        X = self._setup.lay_out(self._train.X)
+        arguments = (X, self._train.y) if self._job.case.task == "classify" else (X,)
+        self._model.fit(*arguments, **self._fit_options, **options)
+
+    def _fit_from(self, start: Any) -> None:
+        if start is not None:
+            self._fit(start=start)
+            # Short of the optimum, a fold still remembers the held-out rows that its start saw.
+            if getattr(self._model, "converged_", True) or not self._job.case.starts_from_all_rows:
+                return
+            self._notes.append("a warm fold hit its iteration cap, and was redone cold")
+            self._model = self._new_model(self._problem)
+        self._fit()
+
+    def _make_states(self) -> None:
+        if not (name := self._job.step.keep):
+            return
+        if not self._view.rows_of_folds:
+            self._states[name] = self._model.warm_state()
+        for fold, rows in enumerate(self._view.rows_of_folds):
+            self._states[fold_state(name, fold)] = self._model.warm_state(rows)
+
+    def _predict(self) -> None:
+        if not (test := self._view.test):
+            return
+        X = self._setup.lay_out(test.X)
+        if self._job.case.metric == "log_loss":
+            self._predicted = self._predictor.predict_proba(X)
+        elif self._job.case.metric == AUC_LOSS:
+            self._predicted = self._ranker()(X)
+        elif self._job.case.promise == "neighbours":
+            # All that `predict` does, in two steps, so that the neighbours can be checked.
+            self._neighbours = self._model.kneighbors(X, return_distance=False)
+            self._predicted = self._predictor.vote(self._neighbours)
+        else:
+            self._predicted = self._predictor.predict(X)
+
+    def finish(self, measurement: Measurement) -> None:
+        """Add to what `run` returned the error or objective that its time bought."""
+        for name, state in self._states.items():
+            (self._job.data / name).write_bytes(pickle.dumps(state))
+        self._add_outcome(measurement)
+        sample, test = measurement.sample, self._view.test
+        is_clustering = self._job.case.task == "cluster"
+        answer = getattr(self._model, "labels_", None) if is_clustering else self._neighbours
+        sample.answer = None if answer is None else scoring.fingerprint(answer)
+        if test:
+            self._score(sample, test)
+        elif not is_clustering:  # only a start for the folds, whose figures are the ones that count
+            sample.objective = sample.converged = None
+
+    def _score(self, sample: Sample, test: Part) -> None:
+        case, known = self._job.case, self._view.classes
+        columns = getattr(self._predictor, "classes_", np.arange(len(known)))
+        classes = known[np.asarray(columns, np.intp)]
+        if case.metric == "log_loss":
+            metric = scoring.score_probabilities(sample, self._predicted, classes, test)
+        elif case.metric == AUC_LOSS:
+            metric = scoring.score_ranking(sample, self._predicted, classes, test)
+        else:
+            predicted = scoring.predicted_classes(self._predicted, known, len(test.y))
+            metric = scoring.score_classes(sample, predicted, test)[case.metric]
+        is_a_count = case.metric == "error" and self._view.train.weights is None
+        if not (is_a_count or case.folds or case.setting):
+            sample.jackknife = scoring.jackknife(metric, test)
+
+    def outcome(self) -> Outcome:
+        train, X = self._train, self._setup.lay_out(self._train.X)
+        return self._library.outcome(
+            self._job.case.algorithm, self._params, self._model, X, train.y, train.weights
+        )
+
+    def _add_outcome(self, measurement: Measurement) -> None:
+        outcome, sample = self.outcome(), measurement.sample
+        measurement.notes += outcome.notes
+        sample.converged, sample.work = outcome.converged, outcome.work
+        if outcome.objective is None or math.isfinite(outcome.objective):
+            sample.objective = outcome.objective
+        else:
+            measurement.notes.append("its objective is not finite")
+        if outcome.seconds:
+            measurement.fit_seconds = outcome.seconds[0]
+            measurement.predict_seconds = outcome.seconds[1] if self._view.test else None
+        if outcome.peak_memory_bytes is not None:
+            sample.peak_memory_bytes = outcome.peak_memory_bytes

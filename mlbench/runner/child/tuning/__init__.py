@@ -1,0 +1,1 @@
+"""Finds the threads, layout and solver with which a peer runs best."""

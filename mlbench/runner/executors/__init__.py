@@ -1,0 +1,1 @@
+"""Where a sample runs: a worker process here, or one on a Dask cluster."""

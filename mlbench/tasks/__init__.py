@@ -1,0 +1,1 @@
+"""What a model is asked to do: classify or cluster."""

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from mlbench.results import mistakes
+from mlbench.results.analysis.agreement import check_agreement
+from tests.results.made_up import case
+
+
+def predicting(*classes):
+    return {"mistakes": mistakes.pack(np.array(classes), np.zeros(len(classes)))}
+
+
+def pair(promise, first, second):
+    return [case(n, promise=promise, group=0, sample=s) for n, s in [("a", first), ("b", second)]]
+
+
+@pytest.mark.parametrize(
+    ("promise", "first", "second", "difference"),
+    [
+        ("clusters", {"answer": "x"}, {"answer": "x"}, None),
+        ("neighbours", {"answer": "x"}, {"answer": "y"}, "found different neighbours"),
+        ("dual optimum", {"objective": -1000}, {"objective": -1000.9}, None),
+        ("dual optimum", {"objective": 1000}, {"objective": 1002}, "objectives of 1000 and 1002"),
+        ("dual optimum", {"objective": 1}, {}, "finite objective"),
+        ("predictions", predicting(0, 1), predicting(0, 1), None),
+        ("predictions", predicting(0, 1), predicting(0, 2), "on 1 of the test rows"),
+        ("predictions", {"objective": 1}, {"objective": 2}, "objectives of 1 and 2"),
+    ],
+)
+def test_each_promise_is_checked(promise, first, second, difference):
+    [found] = check_agreement(pair(promise, first, second))
+    assert found.difference is None if difference is None else difference in found.difference
+
+
+def test_a_capped_solver_is_not_held_to_the_optimum():
+    capped = {"objective": 2, "converged": False}
+    assert check_agreement(pair("dual optimum", {"objective": 1}, capped)) == []
