@@ -41,6 +41,7 @@ from mlbench.results.record import CaseResult, Result
 from mlbench.runner.child.models import params_for
 from mlbench.runner.child.split_cache import SplitCache
 from mlbench.runner.protocol import Job
+from mlbench.tasks.registry import find_task
 
 TARGET = 1.3
 PACKAGES = {"sklearn": "sklearn", "onedal": "sklearnex", "faiss": "faiss"}
@@ -218,7 +219,9 @@ def task_of(case: CaseResult, result: Result, scratch: Path, splits: SplitCache)
         data = experiment.data or config.data
         assert data, "a config with `datasets` is not supported"
         classify = any(one.task == "classify" for one in result.rows if one.dataset == case.dataset)
-        load_prepared(data, config.seed, classify)[0].save(folder)
+        load_prepared(data, config.seed, find_task("classify" if classify else "cluster"))[0].save(
+            folder
+        )
     job = Job(case=case, data=folder, seed=config.seed)
     view = splits.view(job, raw=False)
     params = interface_of(case.algorithm).defaults | params_for(job, view)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any
 
 from mlbench.errors import InputError
 from mlbench.wording import suggestion
@@ -20,7 +20,7 @@ class Algorithm:
 
     name: str
     path: str
-    task: Literal["classify", "cluster"] = "classify"
+    task: str = "classify"
     promise: str | None = None
     raw_columns: bool = False
 
@@ -64,6 +64,11 @@ def find(name: str) -> Algorithm:
         advice = suggestion(name, ALGORITHMS, "`mlbench list` names them all.")
         raise InputError(f"{name!r} is not an algorithm. {advice}")
     return ALGORITHMS[name]
+
+
+def promise_of(name: str) -> str | None:
+    """None for an import path, too."""
+    return ALGORITHMS[name].promise if name in ALGORITHMS else None
 
 
 def create(name: str, **params: Any) -> Any:

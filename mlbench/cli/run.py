@@ -17,6 +17,8 @@ from mlbench.cli.output import print_table
 from mlbench.cli.plot import Plot, check_plot_name, draw_regions
 from mlbench.cli.systems import require_unix
 from mlbench.errors import InputError
+from mlbench.metrics.registry import METRIC_NAMES
+from mlbench.tasks.registry import TASK_NAMES, find_task
 from mlbench.wording import printable
 
 if TYPE_CHECKING:
@@ -28,11 +30,7 @@ if TYPE_CHECKING:
 Details = Annotated[
     bool, Option("--details", help="Also show peak memory, objectives and work counts.")
 ]
-
-
-class Task(StrEnum):
-    classify = "classify"
-    cluster = "cluster"
+TaskName = StrEnum("TaskName", sorted(TASK_NAMES))  # type: ignore[misc]
 
 
 class Copies(StrEnum):
@@ -79,10 +77,11 @@ def run(
     ] = None,
     format: Format = None,
     task: Annotated[
-        Task | None, Option(help="`classify` takes any target for classes. `cluster` runs k-means.")
+        TaskName | None,
+        Option(help="`classify` takes any target for classes. `cluster` runs k-means."),
     ] = None,
     metric: Annotated[
-        str | None, Option(metavar="NAME", help="error, balanced_error, auc or log_loss.")
+        str | None, Option(metavar="NAME", help=f"One of {', '.join(METRIC_NAMES)}.")
     ] = None,
     budget: Annotated[
         float | None, Option(metavar="S", help="Seconds for the whole run. For a data file: 120.")
@@ -162,12 +161,11 @@ def run(
     progress, is_data = Progress(), is_data_file(config)
     path = Path(config) if is_data else find_config(config)
     if is_data:
-        plan, compiling = _plan_for_data(
-            path, overrides, task or Task.classify, save_config, progress
-        )
+        plan, compiling = _plan_for_data(path, overrides, save_config, progress)
         started += compiling
-    elif task == Task.cluster or save_config:
-        raise InputError("--task cluster and --save-config go with a data file, not with a config.")
+    elif save_config or (task and not find_task(task).is_supervised):
+        flag = "--save-config" if save_config else f"--task {task}"
+        raise InputError(f"{flag} goes with a data file, not with a config.")
     else:
         plan = make_plan(path, overrides)
     plan.started = started
@@ -177,25 +175,25 @@ def run(
         print(render_plan(plan))
     else:
         is_part = overrides.only or overrides.libraries is not None
-        plan_all = _planner(path, overrides, task or Task.classify, is_data) if is_part else None
+        plan_all = _planner(path, overrides, is_data) if is_part else None
         raise typer.Exit(
             _carry_out(plan, progress, out, details, plot, resume, scheduler, plan_all)
         )
 
 
-def _planner(path: Path, overrides: "Overrides", task: str, is_data: bool) -> "PlanAll":
+def _planner(path: Path, overrides: "Overrides", is_data: bool) -> "PlanAll":
     def plan_all(libraries: tuple[str, ...]) -> "Plan":
         from mlbench.experiment.auto.one_file import propose
         from mlbench.experiment.planning.plan import make_plan
 
         wider = replace(overrides, only=(), libraries=libraries)
-        return propose(path, wider, task).plan if is_data else make_plan(path, wider)
+        return propose(path, wider).plan if is_data else make_plan(path, wider)
 
     return plan_all
 
 
 def _plan_for_data(
-    file: Path, overrides: "Overrides", task: str, save_to: Path | None, progress: "Progress"
+    file: Path, overrides: "Overrides", save_to: Path | None, progress: "Progress"
 ) -> tuple["Plan", float]:
     """The plan, and the seconds that went on compiling the file's reader for the first time."""
     from mlbench.data.streams.atomic import atomic_write
@@ -205,7 +203,7 @@ def _plan_for_data(
     compiler = CompilerWatch(lambda busy: None, progress.compiling)
     compiler.listen()
     progress.loading(file.name)
-    proposal = propose(file, overrides, task, save_to)
+    proposal = propose(file, overrides, save_to)
     if save_to:
         with atomic_write(save_to) as written:
             written.write(proposal.config_text.encode())

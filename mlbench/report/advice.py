@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from mlbench.experiment.planning.case import MAJORITY
 from mlbench.report import figures
 from mlbench.results.analysis.recommendation import Recommendation, recommend, total_seconds
 from mlbench.results.analysis.timing import is_busy
@@ -70,9 +69,9 @@ def _sentences(found: Recommendation, margin: float, names: Names) -> list[str]:
     if found.as_fast:
         second += f" Its time is a tie with {names.listed(found.as_fast)}."
     sentences = [first, second]
-    if any(case.algorithm == MAJORITY for case in [best, *found.tied]):
+    if any(case.is_yardstick for case in [best, *found.tied]):
         sentences.append("No model is clearly better than always guessing the largest class.")
-    if any(case.algorithm == MAJORITY for case in found.unfinished):
+    if any(case.is_yardstick for case in found.unfinished):
         sentences.append("Guessing the largest class did not run, so these may be no better.")
     if found.unfinished:
         sentences.append(

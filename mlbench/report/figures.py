@@ -1,18 +1,12 @@
 """Numbers as a table shows them: few characters, and no more digits than mean something."""
 
-from mlbench.experiment.planning.case import AUC_LOSS
+from mlbench.metrics.registry import BY_LOSS_NAME
 from mlbench.results.analysis.speedup import Speedup
 from mlbench.results.analysis.timing import Ratio
 from mlbench.results.record import CaseResult
 
 UNCLEAR = "unclear"
-METRIC_NAMES = {
-    "error": "error",
-    "balanced_error": "balanced error",
-    AUC_LOSS: "AUC",
-    "log_loss": "log-loss",
-    "objective": "objective",
-}
+METRIC_NAMES = {name: metric.title for name, metric in BY_LOSS_NAME.items()}
 
 
 def significant(value: float, digits: int) -> str:

@@ -5,6 +5,7 @@ import io
 import json
 from typing import Any
 
+from mlbench.metrics.registry import METRIC_NAMES, METRICS
 from mlbench.report.captions import best_setting, search_seconds
 from mlbench.report.sheet import remarks, speedup_of
 from mlbench.results.analysis.accuracy import margin, tied_with_best
@@ -41,10 +42,7 @@ def _line(case: CaseResult, result: Result, tied: set[tuple[str, str, str]]) -> 
         "repeats": len(times(case, "fit")),
         "fit_seconds": median_time(case, "fit"),
         "predict_seconds": median_time(case, "predict"),
-        "error": case.error,
-        "balanced_error": case.balanced_error,
-        "auc": case.auc,
-        "log_loss": case.log_loss,
+        **{name: case.score_by(METRICS[name]) for name in METRIC_NAMES},
         "margin": margin(case),
         "tied_with_best": case.key in tied,
         "objective": case.objective,

@@ -7,22 +7,22 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from mlbench.experiment.planning.case import AUC_LOSS
+from mlbench.metrics.registry import BY_LOSS_NAME, METRICS
 from mlbench.peers.registry import LIBRARY_NAMES
 from mlbench.results import mistakes, regions
 from mlbench.results.record import CaseResult, Result, Sample
+from mlbench.tasks.registry import TASK_NAMES
 
 # Where a field is, and what is wrong with it.
 Damage = tuple[str, str]
 
-_METRICS = ("error", "balanced_error", AUC_LOSS, "log_loss", "objective")
 _LIBRARIES = (*LIBRARY_NAMES, "import")
 _LARGEST = 1e18
 # By a field's name, wherever it stands. A number that is not listed must not be negative.
 _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("folds", "search_folds"), (2, _LARGEST)),
     **dict.fromkeys(("rows", "threads", "cores", "max_iter"), (1, _LARGEST)),
-    **dict.fromkeys(("error", "balanced_error", "auc"), (-1e-6, 1 + 1e-6)),
+    **{name: (-1e-6, 1 + 1e-6) for name, metric in METRICS.items() if metric.is_share},
     **dict.fromkeys(("objective", "extent", "points"), (-math.inf, math.inf)),
     **dict.fromkeys(("jackknife", "peak_memory_bytes", "work"), (-_LARGEST, _LARGEST)),
     **dict.fromkeys(("loading", "preparing", "warming_up", "compiling"), (-_LARGEST, _LARGEST)),
@@ -59,10 +59,11 @@ def _out_of_range(value: Any, place: str, name: str) -> Iterator[Damage]:
 
 
 def _in_case(case: CaseResult) -> Iterator[Damage]:
-    known = {"task": ("classify", "cluster"), "metric": _METRICS, "library": _LIBRARIES}
+    known = {"task": TASK_NAMES, "metric": BY_LOSS_NAME, "library": _LIBRARIES}
     for name, choices in known.items():
         if getattr(case, name) not in choices:
             yield name, f"{getattr(case, name)!r:.30} is not a {name}"
+            return
     for name in ("fit_seconds", "predict_seconds"):
         seconds = getattr(case, name)
         if seconds is not None and len(seconds) < len(case.samples):
@@ -81,8 +82,8 @@ def _in_case(case: CaseResult) -> Iterator[Damage]:
 
 
 def _in_sample(sample: Sample, case: CaseResult) -> Iterator[Damage]:
-    if sample.test_rows and case.task == "classify" and getattr(sample, case.metric, 0) is None:
-        yield "auc" if case.metric == AUC_LOSS else case.metric, "it is missing"
+    if sample.test_rows and sample.score_by(case.metric_entry) is None:
+        yield case.metric_entry.name, "it is missing"
     if sample.test_rows and case.folds and not sample.train_rows:
         yield "train_rows", "a fold must have some"
     if sample.fold is not None and sample.fold >= (case.folds or 1):

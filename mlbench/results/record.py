@@ -2,19 +2,40 @@
 
 import statistics
 from collections import Counter
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from mlbench.experiment.config.model import Config
 from mlbench.experiment.config.published import Published
-from mlbench.experiment.planning.case import AUC_LOSS, Case
+from mlbench.experiment.planning.case import Case
+from mlbench.metrics.registry import METRIC_NAMES, METRICS, Metric
 
 Status = Literal["ok", "partial", "timeout", "budget", "memory", "failed", "skipped"]
 NOT_STARTED = "it never started, as too little time was left; raise --budget to include it"
 
 
-class Sample(BaseModel):
+class Scored(BaseModel):
+    """Scores by their metrics' names. In the file, each name is a key beside the other fields."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float | None] = Field(init=False)
+
+    objective: float | None = None
+
+    def model_post_init(self, context: Any) -> None:
+        self.__pydantic_extra__ = dict.fromkeys(METRIC_NAMES) | self.__pydantic_extra__
+
+    def score_by(self, metric: Metric) -> float | None:
+        return getattr(self, metric.name)
+
+    def loss_by(self, metric: Metric) -> float | None:
+        return None if (score := self.score_by(metric)) is None else metric.loss(score)
+
+    def set_score(self, metric: Metric, score: float | None) -> None:
+        setattr(self, metric.name, score)
+
+
+class Sample(Scored):
     """One fit and predict, apart from its times.
 
     `mistakes` is packed by `results.mistakes`. `answer` is a hash of the clusters or neighbours.
@@ -34,22 +55,13 @@ class Sample(BaseModel):
     waiting_seconds: float | None = None
     busy: bool = False
     chosen: dict[str, str] | None = None
-    error: float | None = None
-    balanced_error: float | None = None
-    auc: float | None = None
-    log_loss: float | None = None
     jackknife: list[float] | None = None
-    objective: float | None = None
     converged: bool | None = None
     work: dict[str, int] | None = None
     peak_memory_bytes: int | None = None
     baseline_memory_bytes: int | None = None
     mistakes: str | None = None
     answer: str | None = None
-
-    @property
-    def auc_loss(self) -> float | None:
-        return None if self.auc is None else 1 - self.auc
 
     @property
     def resident_bytes(self) -> int:
@@ -90,7 +102,7 @@ class Scatter(BaseModel):
     points: list[tuple[float, float, int]]
 
 
-class CaseResult(Case):
+class CaseResult(Scored, Case):
     """`fit_seconds`, `predict_seconds` and `samples` run in step; the other figures sum them up.
 
     `stopped_after` is how long a sample that was stopped had been timed, or 0 on a busy machine.
@@ -104,11 +116,6 @@ class CaseResult(Case):
     stopped_after: float | None = None
     fit_seconds: list[float] = Field(default_factory=list)
     predict_seconds: list[float] | None = None
-    error: float | None = None
-    balanced_error: float | None = None
-    auc: float | None = None
-    log_loss: float | None = None
-    objective: float | None = None
     converged: bool | None = None
     peak_memory_bytes: int | None = None
     work: dict[str, int] | None = None
@@ -133,14 +140,12 @@ class CaseResult(Case):
     @property
     def score(self) -> float | None:
         """The figure that its times bought. Lower is better."""
-        if self.metric == AUC_LOSS:
-            return None if self.auc is None else 1 - self.auc
-        return self.shown_score
+        return self.loss_by(self.metric_entry)
 
     @property
     def shown_score(self) -> float | None:
         """The same, as people quote it: an AUC is better when higher."""
-        return self.auc if self.metric == AUC_LOSS else getattr(self, self.metric, None)
+        return self.score_by(self.metric_entry)
 
     def add(self, measurement: Measurement) -> None:
         self.fit_seconds.append(measurement.fit_seconds)
@@ -152,11 +157,8 @@ class CaseResult(Case):
             self._sum_up()
 
     def _sum_up(self) -> None:
-        self.error = self._summary("error", statistics.mean)
-        self.balanced_error = self._summary("balanced_error", statistics.mean)
-        self.auc = self._summary("auc", statistics.mean)
-        self.log_loss = self._summary("log_loss", statistics.mean)
-        self.objective = self._summary("objective", statistics.mean)
+        for metric in METRICS.values():
+            self.set_score(metric, self._summary(metric.name, statistics.mean))
         self.converged = self._summary("converged", all)
         self.peak_memory_bytes = self._summary("peak_memory_bytes", max)
         work: Counter[str] = Counter()
@@ -229,13 +231,40 @@ class Overheads(BaseModel):
             setattr(self, name, getattr(self, name) + seconds)
 
 
+class ExperimentRecord(BaseModel, extra="allow"):
+    name: str | None = None
+    baseline: str | None = None
+    data: dict[str, Any] | None = None
+
+
+class ConfigRecord(BaseModel, extra="allow"):
+    """The keys of a run's config that its readers use. The rest are kept as they were written, so
+    that a change to what a config may hold leaves stored results readable."""
+
+    name: str | None = None
+    libraries: list[str]
+    margin: float = Field(0.01, ge=0, le=1)
+    repeats: int = Field(ge=1)
+    timeout: float = Field(gt=0, allow_inf_nan=False)
+    budget: float | None = Field(None, gt=0, allow_inf_nan=False)
+    memory_limit: int | None = None
+    seed: int
+    trace: bool | None = None
+    published: str | None = None
+    experiments: list[ExperimentRecord]
+
+    @classmethod
+    def of(cls, config: BaseModel) -> Self:
+        return cls.model_validate(config.model_dump(mode="json"))
+
+
 class Result(BaseModel):
     format: Literal[1] = 1
     started: str
     command: list[str] = []
     seconds: float = 0
     overhead_seconds: Overheads = Overheads()
-    config: Config
+    config: ConfigRecord
     environment: Environment
     datasets: list[DatasetRecord]
     published: Published | None = None

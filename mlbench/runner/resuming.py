@@ -4,14 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 
-from mlbench.experiment.config.model import Config
 from mlbench.results.analysis.timing import longest_sample
 from mlbench.results.gate.differences import (
     hardware_difference,
     problem_difference,
     thread_difference,
 )
-from mlbench.results.record import CaseResult, Measurement, Result, Sample
+from mlbench.results.record import CaseResult, ConfigRecord, Measurement, Result, Sample
 
 Key = tuple[str, str, str]
 
@@ -136,7 +135,9 @@ def _search_stands(tried: list[CaseResult], settings: list[CaseResult]) -> bool:
     return len(tried) == len(settings) and all(map(_is_same_case, tried, settings))
 
 
-def _limits_allow(row: CaseResult, settings: list[CaseResult], then: Config, now: Config) -> bool:
+def _limits_allow(
+    row: CaseResult, settings: list[CaseResult], then: ConfigRecord, now: ConfigRecord
+) -> bool:
     """Whether a row's samples, and its search's, stand under the limits as they are now."""
     was_raised = now.timeout > then.timeout or (now.memory_limit or 0) > (then.memory_limit or 0)
     if row.grid and was_raised:  # a setting that was dropped might now win
@@ -148,7 +149,7 @@ def _limits_allow(row: CaseResult, settings: list[CaseResult], then: Config, now
     return all(sample.resident_bytes <= limit for case in cases for sample in case.samples)
 
 
-def _met_another_limit(row: CaseResult, then: Config, now: Config) -> bool:
+def _met_another_limit(row: CaseResult, then: ConfigRecord, now: ConfigRecord) -> bool:
     if row.status == "timeout":
         return now.timeout != then.timeout
     return row.status == "memory" and now.memory_limit != then.memory_limit
@@ -163,13 +164,15 @@ def _as_it_was(old: CaseResult, planned: CaseResult) -> CaseResult:
     return old.model_copy(update=planned.model_dump(include={"dataset", "group", "against"}))
 
 
-def _restore(cases: list[CaseResult], old: list[CaseResult], then: Config, now: Config) -> None:
+def _restore(
+    cases: list[CaseResult], old: list[CaseResult], then: ConfigRecord, now: ConfigRecord
+) -> None:
     _restore_row(cases[0], old[0], then, now)
     for setting, old_setting in zip(cases[1:], old[1:]):
         _restore_setting(setting, old_setting, cases[0])
 
 
-def _restore_row(row: CaseResult, old: CaseResult, then: Config, now: Config) -> None:
+def _restore_row(row: CaseResult, old: CaseResult, then: ConfigRecord, now: ConfigRecord) -> None:
     _copy_samples(row, old, min(len(_lasting_samples(old)), wanted_samples(old, now.repeats)))
     if len(row.samples) == wanted_samples(row, now.repeats):
         row.status, row.trace, row.regions = "ok", old.trace, old.regions

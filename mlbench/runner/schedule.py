@@ -4,8 +4,8 @@ import itertools
 import statistics
 from collections.abc import Callable, Iterable, Iterator
 
-from mlbench.experiment.planning.case import MAJORITY
 from mlbench.experiment.search.grids import walk_of
+from mlbench.metrics.registry import Metric
 from mlbench.results.analysis.timing import DISTURBED_SHARE
 from mlbench.results.record import CaseResult, Measurement
 from mlbench.runner.protocol import Reply, Step, fold_state
@@ -28,7 +28,7 @@ def turns_by_value(cases: list[CaseResult]) -> list[list[CaseResult]]:
         if case.setting is None:
             is_twin = case.key[:2] in seen
             seen.update([] if case.status == "skipped" else [case.key[:2]])
-            turns[0 if case.algorithm == MAJORITY else 1 + is_twin].append(case)
+            turns[0 if case.is_yardstick else 1 + is_twin].append(case)
     return turns
 
 
@@ -140,7 +140,7 @@ class Schedule:
             reply = Reply(status=lost[0].status, reason=lost[0].reason)
             reply.stopped_after = lost[0].stopped_after
         else:
-            best = min(scored, key=lambda one: _mean_score(taken[one.label], case.metric))
+            best = min(scored, key=lambda one: _mean_score(taken[one.label], case.metric_entry))
             reply = self._execute(case, step.model_copy(update={"setting": best.setting}))
         if found := reply.measurement:
             cost = sum(one.seconds for listed in taken.values() for one in listed)
@@ -174,5 +174,5 @@ def _waiting(cases: list[CaseResult]) -> list[CaseResult]:
     return [case for case in cases if case.status == "partial"]
 
 
-def _mean_score(measurements: list[Measurement], metric: str) -> float:
-    return statistics.mean(getattr(one.sample, metric) for one in measurements)
+def _mean_score(measurements: list[Measurement], metric: Metric) -> float:
+    return statistics.mean(one.sample.loss_by(metric) or 0 for one in measurements)

@@ -15,10 +15,12 @@ from mlbench.runner.child.diagnostics import scatter_of
 
 def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
     data, seed = plan.datasets[name], plan.config.seed
-    classify = any(case.task == "classify" for case in plan.cases if case.dataset == name)
+    cases = [case for case in plan.cases if case.dataset == name]
+    # Cases that use no target can share the rows of those that do.
+    task = max((case.task_entry for case in cases), key=lambda task: task.is_supervised)
     loaded = plan.loaded.pop(name, None)
-    prepared, notes = loaded or load_prepared(data, seed, classify, plan.config.task is not None)
-    search_folds = max(case.search_folds or 0 for case in plan.cases if case.dataset == name)
+    prepared, notes = loaded or load_prepared(data, seed, task, plan.config.task is not None)
+    search_folds = max(case.search_folds or 0 for case in cases)
     if prepared.units < 2 * search_folds:
         raise InputError(f"it is too small to search on {search_folds} folds.", data.train or name)
     try:
@@ -27,20 +29,20 @@ def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
         advice = "Set TMPDIR to a folder with room for it."
         raise InputError(f"cannot store the data for the run: {error}. {advice}") from error
     train, test = prepared.train, prepared.test
-    holds_out = classify and not test and not data.folds
-    held = int((fold_of_rows(prepared, Split(seed)) == 0).sum()) if holds_out else 0
+    holds_out = task.is_supervised and not test and not data.folds
+    held = int((fold_of_rows(prepared, Split(task, seed)) == 0).sum()) if holds_out else 0
     return DatasetRecord(
         name=name,
         sha256=digest,
         train_rows=len(train.y) - held,
         test_rows=len(test.y) if test else held or None,
         held_out=holds_out,
-        folds=data.folds if classify else None,
+        folds=data.folds if task.is_supervised else None,
         columns=train.X.shape[1],
-        classes=len(np.unique(train.y)) if classify else None,
+        classes=len(np.unique(train.y)) if task.has_classes else None,
         dtype=data.dtype,
         sparse=sparse.issparse(train.X),
         weighted=train.weights is not None,
-        scatter=scatter_of(prepared),
+        scatter=scatter_of(prepared, task),
         notes=notes,
     )

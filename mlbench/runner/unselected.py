@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mlbench.experiment.planning.plan import Plan
-from mlbench.results.record import CaseResult, DatasetRecord, Result
+from mlbench.results.record import CaseResult, ConfigRecord, DatasetRecord, Result
 from mlbench.runner.provenance.identity import Identities
 from mlbench.runner.staging import stage_dataset
 
@@ -27,7 +27,8 @@ class Unselected:
         selected = {case.key: case for case in result.cases}
         had = {case.key for case in earlier.rows}
         wide = result.model_copy(update={"cases": [], "datasets": list(result.datasets)})
-        wide.config = whole.config.model_copy(update={"published": result.config.published})
+        wide.config = ConfigRecord.of(whole.config)
+        wide.config.published = result.config.published
         identities = Identities(wide, whole.import_paths)
         for planned in whole.cases:
             if case := selected.pop(planned.key, None):

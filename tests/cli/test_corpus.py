@@ -51,7 +51,7 @@ def test_every_file_ends_in_a_recommendation_or_a_message_that_names_it(corpus, 
     recommended, refused = set(), {}
     for at, file in enumerate(files):
         try:
-            plan = propose(file, Overrides(), "classify").plan
+            plan = propose(file, Overrides()).plan
         except InputError as error:
             refused[file.name] = str(error)
             continue
@@ -70,7 +70,7 @@ def test_reuters_is_never_made_dense(corpus, tmp_path, monkeypatch):
 
     original = sparse.csr_array.toarray
     monkeypatch.setattr(sparse.csr_array, "toarray", to_array)
-    plan = propose(corpus / "libsvm/reuters_acq_train.svm", Overrides(), "classify").plan
+    plan = propose(corpus / "libsvm/reuters_acq_train.svm", Overrides()).plan
     result = first_samples(plan, tmp_path / "data")
     assert result.datasets[0].sparse
     assert len(result.cases) == len(plan.cases) - 1  # boosting needs dense rows

@@ -3,10 +3,10 @@ import re
 import pytest
 
 from mlbench.experiment.config.published import Published
-from mlbench.experiment.planning.case import MAJORITY
 from mlbench.report import figures
 from mlbench.report.table import render_table
 from mlbench.results.record import NOT_STARTED
+from mlbench.tasks.classify.suite import MAJORITY
 from tests.results.made_up import case, result
 
 LIBRARIES = ["mlbench", "sklearn", "onedal", "faiss", "weka"]
@@ -125,7 +125,9 @@ def test_a_busy_machine_gives_no_speedup_and_no_fastest():
 
 
 def test_a_row_that_never_started_says_so_and_so_does_a_missing_yardstick():
-    guess = case("guess", "import", algorithm=MAJORITY, status="budget", reason=NOT_STARTED)
+    guess = case(
+        "guess", "import", algorithm=MAJORITY.algorithm, status="budget", reason=NOT_STARTED
+    )
     text = table(case("a"), case("b"), guess, page=200)
     assert re.search("guess +not started", text)
     assert "Guessing the largest class did not run" in text

@@ -3,6 +3,7 @@
 from mlbench.experiment.config.model import Config
 from mlbench.results.record import (
     CaseResult,
+    ConfigRecord,
     DatasetRecord,
     Environment,
     Measurement,
@@ -31,7 +32,9 @@ def result(*cases, baseline=None, published=None, **config):
     libraries = list(dict.fromkeys(one.library for one in cases))
     return Result(
         started="2026-01-01T00:00:00",
-        config=Config(data="toy", experiments=experiments, libraries=libraries, **config),
+        config=ConfigRecord.of(
+            Config(data="toy", experiments=experiments, libraries=libraries, **config)
+        ),
         environment=Environment(
             host="h",
             platform="p",

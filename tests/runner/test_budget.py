@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from mlbench.experiment.planning.case import MAJORITY
 from mlbench.results.record import NOT_STARTED, Measurement, Sample
 from mlbench.runner.budget import Budget
 from mlbench.runner.protocol import Job, Reply
 from mlbench.runner.schedule import Schedule
+from mlbench.tasks.classify.suite import MAJORITY
 from tests.results.made_up import case
 
 
@@ -60,7 +60,7 @@ def test_hanging_rows_leave_time_for_instant_ones():
 
 def test_the_yardstick_and_each_algorithm_come_before_any_twin():
     cases = [waiting(label, library) for label in "ab" for library in ("mlbench", "sklearn")]
-    cases.append(waiting("guess", "import", algorithm=MAJORITY))
+    cases.append(waiting("guess", "import", algorithm=MAJORITY.algorithm))
     run_within(20, [8, 8, 8, 8, 0.002], cases=cases)
     assert [one.measured for one in cases] == [True, False, True, False, True]
 

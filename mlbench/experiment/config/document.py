@@ -25,6 +25,7 @@ _WORDS = {
     **dict.fromkeys(["true", "yes", "on"], True),
     **dict.fromkeys(["false", "no", "off"], False),
 }
+_WORD = re.compile(r"\w[\w.]*")
 _INTEGER = re.compile(r"[-+]?[0-9](_?[0-9]){0,30}")
 _DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
@@ -37,6 +38,8 @@ class Document:
 
     def error(self, place: Place, message: str) -> InputError:
         """An error at the line of `place`, or of the nearest thing that holds it."""
+        if not self.lines:  # it was made in memory, from the command line
+            return InputError(message)
         while place and place not in self.lines:
             place = place[:-1]
         return InputError(message, self.path, self.lines.get(place, 1))
@@ -50,13 +53,10 @@ def read_document(path: Path) -> Document:
         raise InputError(f"cannot read it: {error.strerror}.", path) from error
     if len(content) > MAX_BYTES:
         raise InputError(f"a config may be at most {MAX_BYTES // 1024} KiB. Is this one?", path)
-    return parse_document(content, path)
-
-
-def parse_document(content: bytes, path: Path) -> Document:
     document = Document(path)
     if root := _compose(content, path):
         document.value = _convert(root, (), document)
+    document.lines.setdefault((), 1)
     return document
 
 
@@ -124,3 +124,21 @@ def _scalar(text: str) -> Any:
     if _DECIMAL.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     return text
+
+
+def as_yaml(value: Any) -> str:
+    """Text that `read_document` reads back as `value`, with each scalar on one line."""
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_data(self, data: Any) -> yaml.Node:
+        node: Any = super().represent_data(data)
+        if isinstance(data, str) and (_scalar(data) != data or not _WORD.fullmatch(data)):
+            node.style = '"'
+        elif isinstance(data, list):
+            node.flow_style = not any(isinstance(item, dict) for item in data)
+        return node

@@ -5,7 +5,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, ByteSize, Field, model_validator
 
-from mlbench.experiment.config.section import Name, OneOrMore, Positive, Section, Whole, refusal
+from mlbench.experiment.config.section import (
+    Name,
+    OneOrMore,
+    Positive,
+    Section,
+    Whole,
+    one_of,
+    refusal,
+)
+from mlbench.metrics.registry import METRIC_NAMES, spell_metric
+from mlbench.tasks.registry import DEFAULT_TASK, TASK_NAMES, find_task
 
 FASTEST = "fastest"  # the baseline that is whichever peer is fastest
 NO_BASELINE = "none"
@@ -17,20 +27,11 @@ MAX_SEED = 2**31 - 1
 _MIN_MEMORY_LIMIT = 10**8
 
 
-def spell_metric(name: Any) -> Any:
-    """`log-loss`, `AUC` and `balanced error` are as good as the keys themselves."""
-    if not isinstance(name, str):
-        return name
-    name = name.lower().replace("-", "_").replace(" ", "_")
-    return {"logloss": "log_loss", "balanced": "balanced_error", "roc_auc": "auc"}.get(name, name)
-
-
-METRICS = ("error", "balanced_error", "auc", "log_loss")
 Scale = Literal["none", "minmax", "standard"]
 Copies = Literal["together", "allow"]
-Metric = Annotated[
-    Literal["error", "balanced_error", "auc", "log_loss"], BeforeValidator(spell_metric)
-]
+MetricName = Annotated[str, one_of(METRIC_NAMES), BeforeValidator(spell_metric)]
+# The tasks whose target a config can vouch for.
+TaskName = Annotated[str, one_of(name for name in TASK_NAMES if find_task(name).is_supervised)]
 Threads = Annotated[Whole, Field(ge=1, le=MAX_THREADS)]
 Sizes = Annotated[list[Annotated[Whole, Field(ge=2)]], OneOrMore]
 Folds = Annotated[Whole, Field(ge=2, le=MAX_FOLDS)]
@@ -97,7 +98,7 @@ class Experiment(Section):
     search_folds: Folds = 3
     warm_start: bool = False
     scale: Scale = "none"
-    metric: Metric | None = None
+    metric: MetricName | None = None
     class_weight: Literal["balanced", "none"] | None = None
     data: Data | None = None
     libraries: Annotated[list[Name], OneOrMore] = Field(default_factory=list)
@@ -119,8 +120,8 @@ class Config(Section):
     rows: Sizes = Field(default_factory=list)
     libraries: Annotated[list[Name], OneOrMore] = Field(["mlbench", "sklearn"], min_length=1)
     baseline: Name | None = None
-    task: Literal["classify"] | None = None
-    metric: Metric = "error"
+    task: TaskName | None = None
+    metric: MetricName = find_task(DEFAULT_TASK).default_metric
     margin: Annotated[float, Field(ge=0, le=1)] = 0.01
     published: Path | None = None
     threads: Threads | None = None

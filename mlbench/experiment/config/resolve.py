@@ -12,8 +12,9 @@ from mlbench.data.formats.parquet import is_parquet_folder
 from mlbench.errors import InputError
 from mlbench.experiment.config.document import Document, Place
 from mlbench.experiment.config.memory import WORKER_SHARE, usable_memory
-from mlbench.experiment.config.model import METRICS, Config, Data, spell_metric
+from mlbench.experiment.config.model import Config, Data
 from mlbench.experiment.planning.sweeps import spread_lists
+from mlbench.metrics.registry import METRICS, find_metric
 from mlbench.peers.registry import LIBRARY_NAMES, find_library
 from mlbench.wording import suggestion
 
@@ -85,25 +86,18 @@ def resolve_config(document: Document, overrides: Overrides) -> Config:
     _resolve_data(config, document, overrides)
     _name_experiments(config, document)
     written = config.metric
-    config.metric = checked_metric(overrides.metric) if overrides.metric else config.metric
+    config.metric = find_metric(overrides.metric).name if overrides.metric else written
     for experiment in config.experiments:
-        if overrides.metric and (experiment.metric or written) == "balanced_error" != config.metric:
+        own = experiment.metric or written
+        experiment.metric = config.metric if overrides.metric else own
+        is_balanced = METRICS[experiment.metric].balances_classes
+        if METRICS[own].balances_classes and not is_balanced:
             experiment.class_weight = None  # it went with that metric
-        experiment.metric = (
-            config.metric if overrides.metric else experiment.metric or config.metric
-        )
-        is_balanced = experiment.metric == "balanced_error"
         experiment.class_weight = experiment.class_weight or ("balanced" if is_balanced else "none")
     shared = [config.data] if config.data else config.datasets
     if "repeats" not in config.model_fields_set and any(data.folds for data in shared):
         config.repeats = 1
     return config
-
-
-def checked_metric(name: str) -> Any:
-    if spell_metric(name) not in METRICS:
-        raise InputError(f"{name!r} is not a metric. {suggestion(name, METRICS)}")
-    return spell_metric(name)
 
 
 def _resolve_libraries(config: Config, document: Document, overrides: Overrides) -> None:

@@ -1,9 +1,18 @@
 """The base of every model that is read from YAML, and its errors as `FILE:LINE: message`."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError, core_schema
 
 from mlbench.experiment.config.document import Document
 from mlbench.wording import suggestion
@@ -23,6 +32,12 @@ Whole = Annotated[int, BeforeValidator(_not_a_boolean)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_boolean)]
 Name = Annotated[str, Field(min_length=1)]
 OneOrMore = BeforeValidator(_listed)
+
+
+def one_of(names: Iterable[str]) -> GetPydanticSchema:
+    """Like `Literal`, for the names in a registry."""
+    schema = core_schema.literal_schema(list(names))
+    return GetPydanticSchema(lambda source, handler: schema.copy())
 
 
 def refusal(key: str | None, message: str) -> PydanticCustomError:

@@ -4,12 +4,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from mlbench.metrics.registry import BY_LOSS_NAME, Metric
+from mlbench.tasks.registry import find_task
+from mlbench.tasks.task import Task
+
 OWN_LIBRARIES = ("mlbench", "import")
-# A case's metric is always one to minimise, so a config's `auc` becomes 1 - AUC.
-AUC_LOSS = "auc_loss"
 # These parameters change how an answer is reached, and never the answer.
 MEANS_ONLY = {"cache", "cache_size", "n_jobs"}
-MAJORITY = "sklearn.dummy:DummyClassifier"
+# A case's experiment, label and library.
+Key = tuple[str, str, str]
 
 
 class Case(BaseModel):
@@ -48,13 +51,26 @@ class Case(BaseModel):
     notes: list[str] = []
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> Key:
         return self.experiment, self.label, self.library
 
     @property
-    def row_key(self) -> tuple[str, str, str]:
+    def row_key(self) -> Key:
         """The key of its row in the table, which for a setting is its search's."""
         return self.experiment, self.setting_of or self.label, self.library
+
+    @property
+    def task_entry(self) -> Task:
+        return find_task(self.task)
+
+    @property
+    def metric_entry(self) -> Metric:
+        return BY_LOSS_NAME[self.metric]
+
+    @property
+    def is_yardstick(self) -> bool:
+        yardstick = self.task_entry.yardstick
+        return yardstick is not None and yardstick.algorithm == self.algorithm
 
     @property
     def configured_experiment(self) -> str:

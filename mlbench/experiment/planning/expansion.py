@@ -3,10 +3,11 @@
 from typing import Any
 
 from mlbench.experiment.config.model import Experiment
-from mlbench.experiment.planning.case import AUC_LOSS, MAJORITY, MEANS_ONLY, OWN_LIBRARIES, Case
+from mlbench.experiment.planning.case import MEANS_ONLY, OWN_LIBRARIES, Case
 from mlbench.experiment.planning.variants import Variant
 from mlbench.experiment.search import warm_starts
 from mlbench.experiment.search.grids import describe_setting, settings_of
+from mlbench.metrics.registry import METRICS
 from mlbench.peers.registry import find_library
 
 
@@ -23,7 +24,7 @@ class Promises:
 
     def bind(self, case: Case, experiment: Experiment, variant: Variant) -> None:
         promise = variant.interface.promise
-        predicts_classes = case.metric in ("error", "balanced_error")
+        predicts_classes = case.metric_entry.method == "predict"
         key: Any
         if experiment.agree:
             case.promise, key = "predictions", case.experiment
@@ -51,10 +52,9 @@ def cases_of(
     variant: Variant, experiment: Experiment, library: str, dataset: str, folds: int | None
 ) -> list[Case]:
     """The row's case in this library, followed by those of its grid's settings."""
-    is_own, classifies = library in OWN_LIBRARIES, variant.interface.task == "classify"
-    metric = AUC_LOSS if experiment.metric == "auc" else experiment.metric or "error"
-    # With equal weights there is no largest class to guess, and any guess scores alike.
-    is_balanced = experiment.class_weight == "balanced" and variant.interface.name != MAJORITY
+    is_own, task = library in OWN_LIBRARIES, variant.interface.task
+    metric = METRICS[experiment.metric or task.default_metric]
+    metric = metric if metric.task == task.name else METRICS[task.default_metric]
     case = Case(
         dataset=dataset,
         experiment=experiment.name or "",
@@ -62,15 +62,17 @@ def cases_of(
         algorithm=variant.interface.name,
         library=library,
         params=variant.own_params | variant.params if is_own else variant.params,
-        task=variant.interface.task,
+        task=task.name,
         scale=experiment.scale,
-        metric=metric if classifies else "objective",
-        class_weight="balanced" if is_balanced and classifies else None,
+        metric=metric.loss_name,
         against=variant.against,
-        folds=folds if classifies else None,
+        folds=folds if task.is_supervised else None,
         warm_start=variant.warm_start and is_own and not variant.grid,
         grid=variant.grid or None,
     )
+    # With equal weights there is no largest class to guess, and any guess scores alike.
+    if experiment.class_weight == "balanced" and task.has_classes and not case.is_yardstick:
+        case.class_weight = "balanced"
     if case.warm_start:
         case.notes = warm_starts.cautions(variant.interface, case.params)
     elif variant.warm_start and not is_own:

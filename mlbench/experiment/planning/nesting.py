@@ -5,6 +5,7 @@ from typing import Any
 
 from mlbench.experiment.config.document import Document, Place
 from mlbench.experiment.planning.parameters import Interface, check_algorithm, check_value
+from mlbench.tasks.task import Task
 from mlbench.wording import suggestion
 
 _ONE = ("estimator", "final_estimator")
@@ -20,21 +21,27 @@ def check_parameter(
         return check_value(interface, key, value, document, place)
     if key in _ONE:
         needs = [name for one in interface.constraints(key) for name in getattr(one, "methods", [])]
-        return _check_part(value, needs, document, place)
+        return _check_part(value, interface.task, needs, document, place)
     if not isinstance(value, list) or not value:
         raise document.error(place, f"{key!r} should be a list of algorithms.")
-    return [_check_part(part, [], document, (*place, at)) for at, part in enumerate(value)]
+    return [
+        _check_part(part, interface.task, [], document, (*place, at))
+        for at, part in enumerate(value)
+    ]
 
 
-def _check_part(part: Any, needs: list[str], document: Document, place: Place) -> dict[str, Any]:
+def _check_part(
+    part: Any, task: Task, needs: list[str], document: Document, place: Place
+) -> dict[str, Any]:
     part = {"name": part} if isinstance(part, str) else part
     if not isinstance(part, dict) or not isinstance(part.get("name"), str):
         raise document.error(place, "an algorithm goes here: its name, or `{name, params}`.")
     for key in part.keys() - _KEYS:
         raise document.error((*place, key), f"{key!r} is not a key here. {suggestion(key, _KEYS)}")
     interface = check_algorithm(part["name"], document, (*place, "name"))
-    if interface.task != "classify":
-        raise document.error(place, f"{interface.name} is not a classifier. Choose one that is.")
+    if interface.task is not task:
+        message = f"{interface.name} is not a {task.model_noun}. Choose one that is."
+        raise document.error(place, message)
     for method in needs:
         if not hasattr(interface.estimator, method):
             raise document.error(place, f"{interface.name} has no `{method}`. Choose one that has.")

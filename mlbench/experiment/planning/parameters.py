@@ -3,18 +3,17 @@
 import inspect
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import make_constraint
 
 from mlbench.algorithms.registry import find
 from mlbench.errors import InputError
 from mlbench.experiment.config.document import Document, Place
 from mlbench.peers.imported import import_class
+from mlbench.tasks.registry import TASK_NAMES, find_task
+from mlbench.tasks.task import Task
 from mlbench.wording import suggestion
-
-Task = Literal["classify", "cluster"]
 
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 REQUIRED = inspect.Parameter.empty
@@ -47,12 +46,14 @@ def interface_of(name: str) -> Interface:
     defaults = {one.name: one.default for one in parameters if one.kind in _NAMED}
     takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters)
     if algorithm:
-        return Interface(name, estimator, algorithm.task, algorithm.promise, defaults, takes_any)
-    clusters = hasattr(estimator, "fit_predict") or "n_clusters" in defaults
-    if issubclass(estimator, RegressorMixin) or not (clusters or hasattr(estimator, "predict")):
-        raise InputError(f"{name!r} is neither a classifier with `predict` nor a clusterer.")
-    task: Task = "cluster" if clusters else "classify"
-    return Interface(name, estimator, task, None, defaults, takes_any)
+        task = find_task(algorithm.task)
+        return Interface(name, estimator, task, algorithm.promise, defaults, takes_any)
+    tasks = list(map(find_task, TASK_NAMES))
+    for task in tasks:
+        if task.claims(estimator, defaults):
+            return Interface(name, estimator, task, None, defaults, takes_any)
+    kinds = " nor a ".join(sorted(task.model_noun for task in tasks))
+    raise InputError(f"{name!r} is neither a {kinds}, or has no `predict`.")
 
 
 def _import(path: str) -> Any:

@@ -108,8 +108,8 @@ def _tighten_tolerances(variants: list[Variant]) -> None:
 
 
 def _rows_of(variant: Variant) -> list[Variant]:
-    """Objectives cannot choose among clusterings, so each setting of one is a row."""
-    if variant.interface.task != "cluster" or not variant.grid:
+    """Without a target nothing can choose among settings, so each is a row."""
+    if variant.interface.task.is_supervised or not variant.grid:
         return [variant]
     return [
         replace(
@@ -152,7 +152,7 @@ def _check_against(variants: list[Variant], document: Document) -> None:
         if (other.interface.task, bool(other.grid)) != (variant.interface.task, bool(variant.grid)):
             message = (
                 "`against` needs two rows of a kind: both searches or both single fits, "
-                "and both classifiers or both clusterings."
+                "and both for the same task."
             )
             raise document.error(place, message)
 

@@ -13,7 +13,7 @@ from mlbench.experiment.prepare.leaks.copies import distinct_rows
 from mlbench.experiment.prepare.leaks.identifiers import find_identifiers
 from mlbench.experiment.prepare.leaks.recodings import find_recodings
 from mlbench.experiment.prepare.leaks.row_hashes import block_hashes
-from mlbench.tasks.class_targets import looks_like_classes
+from mlbench.tasks.classify.targets import looks_like_classes
 from mlbench.wording import how_to_keep, listed
 
 

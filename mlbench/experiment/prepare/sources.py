@@ -14,38 +14,37 @@ from mlbench.experiment.prepare.features import Features, choose_features
 from mlbench.experiment.prepare.groups import grouped_by
 from mlbench.experiment.prepare.leaks.copies import find_copies, joined
 from mlbench.experiment.prepare.reading import read_data, refusal_of_infinity
-from mlbench.tasks.class_targets import check_classes
+from mlbench.tasks.task import Task
 from mlbench.wording import counted
 
 _ALLOW_COPIES = "--copies allow, or `copies: allow` in a config"
 
 
 def load_prepared(
-    data: Data, seed: int, classify: bool, insist: bool = False
+    data: Data, seed: int, task: Task, insist: bool = False
 ) -> tuple[PreparedData, list[str]]:
-    """The rows, and notes on what was left out. Only classifiers need the target to be classes,
-    and with `insist` any target is."""
-    return prepare(*read_data(data, seed), data, classify, insist)
+    """The rows, and notes on what was left out. With `insist`, any target suits the task."""
+    return prepare(*read_data(data, seed), data, task, insist)
 
 
 def prepare(
-    train: Dataset, test: Dataset | None, data: Data, classify: bool, insist: bool
+    train: Dataset, test: Dataset | None, data: Data, task: Task, insist: bool
 ) -> tuple[PreparedData, list[str]]:
     sets = [train] if test is None or data.folds else [train, test]
     files = [data.train or data.name or data.generate, data.test or data.name or data.generate]
     notes = list(dict.fromkeys(note for one in sets for note in one.notes))
     if data.ignore:
         notes.append(f"Ignored, as asked: {', '.join(data.ignore)}.")
-    sets = _grouped(sets, data, classify, notes, files[0])
-    if data.train and not classify:
+    sets = _grouped(sets, data, task, notes, files[0])
+    if data.train and not task.is_supervised:
         notes.append(f"The target column, {train.target.name}, is left out.")
-
-    kept = [~np.isnan(one.y) if classify else np.ones(len(one.y), bool) for one in sets]
+    kept = [~np.isnan(one.y) | (not task.is_supervised) for one in sets]
     for rows, file in zip(kept, files):
         if not rows.any():
             raise InputError(f"it has no {'labelled ' if len(rows) else ''}rows.", file)
-    if classify:
-        check_classes(train.target, train.y[kept[0]], insist, files[0])
+    ys = [one.y[rows] for one, rows in zip(sets, kept)]
+    ys = task.encode_target(train.target, ys, insist, files[0])
+
     features = choose_features(sets, data.keep)
     if not len(features.columns):
         why = " ".join(["it has no numeric or nominal column to learn from.", *features.notes])
@@ -54,19 +53,17 @@ def prepare(
     if unlabelled := sum(int((~rows).sum()) for rows in kept):
         notes.append(f"Rows with no label are left out: {unlabelled:,}.")
 
-    classes = np.unique(np.concatenate([one.y[rows] for one, rows in zip(sets, kept)]))
-    parts = [_part(one, features, classes if classify else None, data.dtype) for one in sets]
-    for at, part in enumerate(parts):
+    parts = []
+    for at, (one, rows, y) in enumerate(zip(sets, kept, ys)):
+        part = _part(one, features, data.dtype)
         if np.isinf(part.X.data if sparse.issparse(part.X) else part.X).any():
             unused = [*features.leaks, *features.unusable, data.group or ""]
             raise refusal_of_infinity(data, train, at > 0, unused)
-    parts = [
-        one if rows.all() else one.take(np.flatnonzero(rows)) for one, rows in zip(parts, kept)
-    ]
+        parts.append(replace(part if rows.all() else part.take(np.flatnonzero(rows)), y=y))
     groups = None if sets[0].groups is None else sets[0].groups[kept[0]]
     tested = parts[1] if parts[1:] else None
     prepared = PreparedData(parts[0], tested, features.nominal, groups, tuple(features.leaks))
-    if classify:
+    if task.is_supervised:
         said = len(notes)
         if data.copies != "allow":
             prepared = _without_leaking_copies(prepared, notes, files[1])
@@ -76,7 +73,7 @@ def prepare(
 
 
 def _grouped(
-    sets: list[Dataset], data: Data, classify: bool, notes: list[str], file: Any
+    sets: list[Dataset], data: Data, task: Task, notes: list[str], file: Any
 ) -> list[Dataset]:
     if data.group:
         sets, shared = grouped_by(data.group, sets, file)
@@ -84,26 +81,17 @@ def _grouped(
         if shared:
             found = f"The two files share {shared:,} of their {data.group} values"
             notes[-1] = f"{found}, so the errors may be too low."
-    elif sets[0].groups is not None and classify and len(sets) == 1:
+    elif sets[0].groups is not None and task.is_supervised and len(sets) == 1:
         notes.append("Rows with one qid stay on one side of every split.")
     return sets
 
 
-def _part(dataset: Dataset, features: Features, classes: np.ndarray | None, dtype: str) -> Part:
+def _part(dataset: Dataset, features: Features, dtype: str) -> Part:
     X = features.of(dataset.X)
-    with np.errstate(over="ignore"):  # infinities are refused, with their place
-        X = (
-            sparse.csr_array(X, dtype=dtype)
-            if sparse.issparse(X)
-            else np.ascontiguousarray(X, dtype)
-        )
-    y = (
-        np.zeros(len(dataset.y), np.intp)
-        if classes is None
-        else np.searchsorted(classes, dataset.y)
-    )
+    lay_out = sparse.csr_array if sparse.issparse(X) else np.ascontiguousarray
     weights = None if dataset.weights is None or np.all(dataset.weights == 1) else dataset.weights
-    return Part(X, y, weights)
+    with np.errstate(over="ignore"):  # infinities are refused, with their place
+        return Part(lay_out(X, dtype=dtype), dataset.y, weights)
 
 
 def _without_leaking_copies(

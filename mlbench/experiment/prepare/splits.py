@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlbench.data.prepared import Part, PreparedData
+from mlbench.tasks.task import Task
 
 HOLD_OUT_FOLDS = 4  # without test rows, one fold of this many is held out
 
 
-def deal(y: np.ndarray, groups: np.ndarray | None, folds: int, seed: list[int]) -> np.ndarray:
-    """Each row's fold. Rows are shuffled, sorted by class and dealt in turn, so that classes of
-    any size are spread evenly. Groups are dealt whole, under the class of their first row."""
+def deal(strata: np.ndarray, groups: np.ndarray | None, folds: int, seed: list[int]) -> np.ndarray:
+    """Each row's fold. Rows are shuffled, sorted by stratum and dealt in turn, so that strata of
+    any size are spread evenly. Groups are dealt whole, under the stratum of their first row."""
     if groups is not None:
         _, first, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
-        return deal(y[first], None, folds, seed)[group_of_row]
-    order = np.random.default_rng(seed).permutation(len(y))
-    order = order[np.argsort(y[order], kind="stable")]
-    fold_of_row = np.empty(len(y), np.intp)
-    fold_of_row[order] = np.arange(len(y)) % folds
+        return deal(strata[first], None, folds, seed)[group_of_row]
+    order = np.random.default_rng(seed).permutation(len(strata))
+    order = order[np.argsort(strata[order], kind="stable")]
+    fold_of_row = np.empty(len(strata), np.intp)
+    fold_of_row[order] = np.arange(len(strata)) % folds
     return fold_of_row
 
 
@@ -30,6 +31,7 @@ class Split:
     With `inner`, that fold of the training rows is scored on, and the test rows are not touched.
     """
 
+    task: Task
     seed: int
     repeat: int = 0
     folds: int | None = None
@@ -39,12 +41,14 @@ class Split:
 
 
 def fold_of_rows(prepared: PreparedData, split: Split) -> np.ndarray:
-    folds = split.folds or HOLD_OUT_FOLDS
-    return deal(prepared.train.y, prepared.groups, folds, [split.seed, split.repeat])
+    strata, folds = split.task.strata(prepared.train.y), split.folds or HOLD_OUT_FOLDS
+    return deal(strata, prepared.groups, folds, [split.seed, split.repeat])
 
 
 def divide(prepared: PreparedData, split: Split) -> tuple[Part, Part | None]:
     """The rows to fit on, and the rows to score on."""
+    if not split.task.is_supervised:
+        return prepared.train, None
     rows, train = np.arange(len(prepared.train.y)), replace(prepared.train, groups=prepared.groups)
     if split.folds and split.fold is None:
         return train, None
@@ -57,34 +61,37 @@ def divide(prepared: PreparedData, split: Split) -> tuple[Part, Part | None]:
     if split.inner is not None:
         groups = None if prepared.groups is None else prepared.groups[rows]
         seed = [split.seed, split.repeat, 1 + (split.fold or 0)]
-        held = deal(prepared.train.y[rows], groups, split.search_folds or 0, seed) == split.inner
+        strata = split.task.strata(prepared.train.y[rows])
+        held = deal(strata, groups, split.search_folds or 0, seed) == split.inner
         rows, tested = rows[~held], rows[held]
     return train.take(rows), prepared.train.take(tested)
 
 
-def narrowed(
-    prepared: PreparedData, rows: int, split: Split, holds_out: bool
-) -> PreparedData | None:
+def narrowed(prepared: PreparedData, rows: int, split: Split) -> PreparedData | None:
     """With only `rows` training rows, or None if it has fewer. Every size is scored on the same
-    test rows, has the classes in the same shares, and holds the rows of each smaller size."""
+    test rows, has the strata in the same shares, and holds the rows of each smaller size."""
     kept, test = np.arange(len(prepared.train.y)), prepared.test
-    if holds_out:
-        held = fold_of_rows(prepared, Split(split.seed)) == 0
+    if split.task.is_supervised and not (test or split.folds):
+        held = fold_of_rows(prepared, Split(split.task, split.seed)) == 0
         kept, test = kept[~held], prepared.train.take(kept[held])
     if rows > len(kept):
         return None
     kept = np.random.default_rng([split.seed, 0, 0, 1]).permutation(kept)
-    kept = kept[np.argsort(prepared.train.y[kept], kind="stable")]
-    y = prepared.train.y[kept]
-    place_in_class = (np.arange(len(y)) - np.searchsorted(y, y)) / np.bincount(y)[y]
-    kept = np.sort(kept[np.argsort(place_in_class, kind="stable")[:rows]])
+    strata = split.task.strata(prepared.train.y)
+    kept = kept[np.argsort(strata[kept], kind="stable")]
+    strata = strata[kept]
+    places = _places_within(strata) / np.bincount(strata)[strata]
+    kept = np.sort(kept[np.argsort(places, kind="stable")[:rows]])
     groups = None if prepared.groups is None else prepared.groups[kept]
     return PreparedData(prepared.train.take(kept), test, prepared.nominal, groups)
 
 
-def spread_sample(part: Part, rows: int) -> Part:
-    """About `rows` rows, spaced evenly, and a few more so that every class is there."""
-    by_class = np.argsort(part.y, kind="stable")
-    rank = np.arange(len(by_class)) - np.searchsorted(part.y[by_class], part.y[by_class])
-    spaced = np.linspace(0, len(part.y) - 1, min(rows, len(part.y))).astype(np.intp)
-    return part.take(np.union1d(spaced, by_class[rank < 3]))
+def spread_rows(strata: np.ndarray, count: int) -> np.ndarray:
+    """About `count` rows, spaced evenly, and a few more so that every stratum is there."""
+    order = np.argsort(strata, kind="stable")
+    spaced = np.linspace(0, len(strata) - 1, min(count, len(strata))).astype(np.intp)
+    return np.union1d(spaced, order[_places_within(strata[order]) < 3])
+
+
+def _places_within(sorted_strata: np.ndarray) -> np.ndarray:
+    return np.arange(len(sorted_strata)) - np.searchsorted(sorted_strata, sorted_strata)

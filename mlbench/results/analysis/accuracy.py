@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 from scipy.special import bdtr, stdtr, stdtrit
 
+from mlbench.experiment.planning.case import Key
 from mlbench.results import mistakes
 from mlbench.results.analysis.timing import CONFIDENCE
 from mlbench.results.record import CaseResult, Result, Sample
@@ -20,6 +21,14 @@ from mlbench.results.record import CaseResult, Result, Sample
 
 def _folds(case: CaseResult) -> dict[tuple[int, int | None], Sample]:
     return {(one.repeat, one.fold): one for one in case.whole_repeats if one.test_rows}
+
+
+def _losses(case: CaseResult) -> dict[tuple[int, int | None], float]:
+    return {fold: one.loss_by(case.metric_entry) or 0 for fold, one in _folds(case).items()}
+
+
+def _p_value(gap: float, spread: float, count: int) -> float:
+    return float(2 * stdtr(count - 1, -abs(gap) / spread) if spread else gap == 0)
 
 
 def _standard_error(values: list[float], samples: list[Sample]) -> float:
@@ -32,19 +41,16 @@ def margin(case: CaseResult) -> float | None:
     if not (case.folds and case.measured) or case.setting is not None:
         return None
     samples = list(_folds(case).values())
-    spread = _standard_error([getattr(one, case.metric) for one in samples], samples)
+    spread = _standard_error(list(_losses(case).values()), samples)
     return float(stdtrit(len(samples) - 1, (1 + CONFIDENCE) / 2) * spread)
 
 
 def corrected_t_test(first: CaseResult, second: CaseResult) -> float:
     """The two-sided p-value, on the folds that both ran."""
-    ours, theirs = _folds(first), _folds(second)
-    shared = [fold for fold in ours if fold in theirs]
-    gaps = [getattr(ours[f], first.metric) - getattr(theirs[f], first.metric) for f in shared]
-    spread, gap = _standard_error(gaps, [ours[f] for f in shared]), statistics.fmean(gaps)
-    if spread == 0:
-        return float(gap == 0)
-    return float(2 * stdtr(len(gaps) - 1, -abs(gap) / spread))
+    ours, theirs, samples = _losses(first), _losses(second), _folds(first)
+    gaps = {fold: ours[fold] - theirs[fold] for fold in ours if fold in theirs}
+    spread = _standard_error(list(gaps.values()), [samples[fold] for fold in gaps])
+    return _p_value(statistics.fmean(gaps.values()), spread, len(gaps))
 
 
 def mcnemar_test(first: CaseResult, second: CaseResult) -> float:
@@ -59,10 +65,7 @@ def jackknife_test(first: CaseResult, second: CaseResult) -> float:
     ours, theirs = (case.samples[0].jackknife or [] for case in (first, second))
     gaps = [a - b for a, b in zip(ours, theirs)]
     spread = math.sqrt((len(gaps) - 1) * statistics.pvariance(gaps))
-    gap = (first.score or 0) - (second.score or 0)
-    if spread == 0:
-        return float(gap == 0)
-    return float(2 * stdtr(len(gaps) - 1, -abs(gap) / spread))
+    return _p_value((first.score or 0) - (second.score or 0), spread, len(gaps))
 
 
 Test = Callable[[CaseResult, CaseResult], float]
@@ -79,15 +82,15 @@ def paired_test(case: CaseResult, result: Result) -> Test | None:
     if case.samples[0].jackknife:
         return jackknife_test
     weighted = any(one.weighted for one in result.datasets if one.name == case.dataset)
-    countable = case.metric == "error" and not weighted and case.samples[0].mistakes
+    countable = case.metric_entry.counts_rows and not weighted and case.samples[0].mistakes
     return mcnemar_test if countable else None
 
 
-def tied_with_best(result: Result) -> set[tuple[str, str, str]]:
+def tied_with_best(result: Result) -> set[Key]:
     """The keys of the best case on each dataset, and of those that cannot be told from it."""
     groups = defaultdict(list)
     for case in result.rows:
-        if case.measured and case.task == "classify" and (test := paired_test(case, result)):
+        if case.measured and case.task_entry.is_supervised and (test := paired_test(case, result)):
             groups[test, case.dataset, case.rows, case.metric].append(case)
     tied = set()
     for (test, *_), group in groups.items():

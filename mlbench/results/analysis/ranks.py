@@ -36,7 +36,7 @@ def mean_ranks(result: Result) -> list[list[Standing]]:
     for cases in variants.values():
         if len(cases) > 1 and any(case.measured for case in cases):
             # Objectives can be compared only inside an experiment.
-            scope = cases[0].series if cases[0].task == "cluster" else None
+            scope = None if cases[0].task_entry.is_supervised else cases[0].series
             leagues[scope, cases[0].metric, *(case.dataset for case in cases)].append(cases)
     weighted = {dataset.name for dataset in result.datasets if dataset.weighted}
     return [_standings(league, weighted) for league in leagues.values() if len(league) > 1]
@@ -61,10 +61,10 @@ def _standings(league: list[list[CaseResult]], weighted: set[str]) -> list[Stand
 def _score(case: CaseResult, weighted: set[str]) -> float:
     """Folds differ in size, so their mean error would part equal counts of mistakes."""
     scored = [one for one in case.whole_repeats if one.test_rows]
-    if case.metric != "error" or case.dataset in weighted or not scored:
+    if not case.metric_entry.counts_rows or case.dataset in weighted or not scored:
         return case.score or 0
     sizes = [one.test_rows or 0 for one in scored]
-    return statistics.fmean([one.error or 0 for one in scored], sizes)
+    return statistics.fmean([one.loss_by(case.metric_entry) or 0 for one in scored], sizes)
 
 
 def _mean_ranks(

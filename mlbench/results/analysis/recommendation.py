@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from mlbench.algorithms.registry import promise_of
+from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.accuracy import tied_with_best
 from mlbench.results.analysis.timing import Phase, is_busy, median_time, quiet_times, time_ratio
 from mlbench.results.record import CaseResult, Result
@@ -45,9 +47,9 @@ def contests(result: Result) -> list[list[CaseResult]]:
     """The sets of cases whose scores measure the same thing on the same rows."""
     groups = defaultdict(list)
     for case in at_full_size(result.rows):
-        if case.task == "classify":
+        if case.task_entry.is_supervised:
             groups[repr((case.dataset, case.rows, case.metric))].append(case)
-        elif case.algorithm.startswith("kmeans."):
+        elif promise_of(case.algorithm) == "clusters":
             problem = case.dataset, case.rows, case.scale, case.params.get("n_clusters")
             groups[repr(problem)].append(case)
     return list(groups.values())
@@ -63,23 +65,21 @@ def comparable_in_time(cases: list[CaseResult]) -> list[CaseResult]:
 
 
 def recommend(result: Result) -> list[Recommendation]:
-    """One for each contest of classifiers or, if there is none, for a lone one of clusterings."""
+    """One for each contest on held-out rows or, if there is none, for a lone contest."""
     tied = tied_with_best(result)
     contested = [cases for cases in contests(result) if len(scored(cases)) > 1]
-    classifying = [cases for cases in contested if cases[0].task == "classify"]
-    chosen = contested if len(contested) == 1 else classifying
+    supervised = [cases for cases in contested if cases[0].task_entry.is_supervised]
+    chosen = contested if len(contested) == 1 else supervised
     return [_choose(cases, tied, result.config.margin) for cases in chosen]
 
 
-def _choose(
-    cases: list[CaseResult], tied: set[tuple[str, str, str]], margin: float
-) -> Recommendation:
+def _choose(cases: list[CaseResult], tied: set[Key], margin: float) -> Recommendation:
     # The same answer, summed in another order, is no better.
     ranked = sorted(
         scored(cases), key=lambda case: (_rounded(case), bool(case.grid), total_seconds(case))
     )
     best, lowest = ranked[0], _rounded(ranked[0])
-    limit = lowest + margin * (abs(lowest) if best.task == "cluster" else 1) + 1e-12
+    limit = lowest + margin * (abs(lowest) if best.metric_entry.is_relative else 1) + 1e-12
     near = comparable_in_time([one for one in ranked if _rounded(one) <= limit])
     fastest, *slower = sorted(near, key=total_seconds)
     is_known = not any(map(is_busy, near))

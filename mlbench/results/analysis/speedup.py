@@ -7,7 +7,7 @@ answer, or rows that the config pairs.
 import math
 from dataclasses import dataclass
 
-from mlbench.algorithms.registry import ALGORITHMS
+from mlbench.algorithms.registry import promise_of
 from mlbench.errors import InputError
 from mlbench.experiment.config.model import FASTEST, NO_BASELINE
 from mlbench.experiment.planning.case import MEANS_ONLY, OWN_LIBRARIES
@@ -120,8 +120,7 @@ def _like_rows(case: CaseResult, experiment: list[CaseResult]) -> set[str]:
 
 def _job(case: CaseResult) -> tuple[object, ...]:
     params = {name: value for name, value in case.params.items() if name not in MEANS_ONLY}
-    promise = ALGORITHMS[case.algorithm].promise if case.algorithm in ALGORITHMS else None
-    return promise or case.algorithm, params, case.grid
+    return promise_of(case.algorithm) or case.algorithm, params, case.grid
 
 
 def _was_stopped(case: CaseResult) -> bool:

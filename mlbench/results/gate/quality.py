@@ -5,28 +5,27 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mlbench.experiment.planning.case import AUC_LOSS
+from mlbench.metrics.registry import METRICS, Metric
 from mlbench.results.record import CaseResult, Sample
 
 # A model that ignores the seed varies from repeat to repeat.
 _STANDARD_ERRORS = 4
-_NAMES = {"log_loss": "log-loss", "balanced_error": "balanced error", AUC_LOSS: "1 − AUC"}
 
 
 @dataclass(frozen=True)
 class Tolerances:
-    """Shares of the old figure. An error may always grow by `rows`, and a count by `counts`."""
+    """Beside each metric's own: a score may worsen by `rows`, and a count of work may grow by the
+    share `work`, or by `counts`."""
 
-    score: float
+    is_same_machine: bool
     rows: int
-    objective: float
     work: float
     counts: int
 
 
-SAME_MACHINE = Tolerances(score=0.02, rows=1, objective=0.001, work=0.01, counts=0)
+SAME_MACHINE = Tolerances(True, rows=1, work=0.01, counts=0)
 # Another CPU rounds differently, so a solver may take another path and stop a little elsewhere.
-ANY_MACHINE = Tolerances(score=0.05, rows=3, objective=0.01, work=0.1, counts=2)
+ANY_MACHINE = Tolerances(False, rows=3, work=0.1, counts=2)
 
 
 def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterator[str]:
@@ -35,15 +34,12 @@ def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterato
     sides = [_repeats(case, shared) for case in (old, new)]
     is_paired = bool(old.folds)
     tested = sum(sample.test_rows or 0 for sample in sides[0][0])
-    # Whoever asks for a metric that weighs rare classes accepts more plain errors for it.
-    score = old.metric if old.metric in ("balanced_error", AUC_LOSS) else "error"
-    for figure, share, least in (
-        (score, allowed.score, allowed.rows / tested if tested else 0),
-        ("log_loss", allowed.score, 0),
-        ("objective", allowed.objective, 0),
-    ):
-        before, after = ([m for one in side for m in _mean(one, figure)] for side in sides)
-        name = _NAMES.get(figure, figure)
+    judged = {old.metric_entry.name, *old.metric_entry.judged_with, "objective"}
+    for metric in (METRICS[name] for name in judged):
+        share = metric.tolerance[0 if allowed.is_same_machine else 1]
+        least = allowed.rows / tested if tested and metric.is_share else 0
+        before, after = ([m for one in side for m in _mean(one, metric)] for side in sides)
+        name = f"1 − {metric.title}" if metric.higher_is_better else metric.title
         if before and not after:
             yield f"it no longer has a finite {name}"
         elif before and _grew(before, after, share, least, is_paired):
@@ -61,9 +57,9 @@ def _repeats(case: CaseResult, samples: int) -> list[list[Sample]]:
     return [case.samples[at : at + size] for at in range(0, samples, size)]
 
 
-def _mean(samples: list[Sample], figure: str) -> list[float]:
-    """One value, or none if the figure does not apply."""
-    known = [value for sample in samples if (value := getattr(sample, figure)) is not None]
+def _mean(samples: list[Sample], metric: Metric) -> list[float]:
+    """One value, or none if the metric does not apply."""
+    known = [value for sample in samples if (value := sample.loss_by(metric)) is not None]
     return [statistics.fmean(known)] if known else []
 
 

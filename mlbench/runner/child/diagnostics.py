@@ -8,17 +8,17 @@ from scipy import sparse
 
 from mlbench.data.prepared import Part, PreparedData
 from mlbench.experiment.planning.parameters import interface_of
-from mlbench.experiment.prepare.splits import spread_sample
+from mlbench.experiment.prepare.splits import spread_rows
 from mlbench.peers.library import Library
 from mlbench.results import regions
 from mlbench.results.record import Regions, Scatter, TracePoint
 from mlbench.runner.child.compilation import CompilerWatch
 from mlbench.runner.child.models import params_for
-from mlbench.runner.child.scoring import predicted_classes
 from mlbench.runner.child.split_cache import SplitCache, View
 from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.setups import Setup
 from mlbench.runner.protocol import Job, Reply
+from mlbench.tasks.task import Task
 
 _SCATTERED_ROWS = 200
 _MARGIN = 0.05
@@ -33,7 +33,7 @@ def diagnose(
     view = splits.view_of_plane(job, raw, _plane)
     model = Trial(library, job, params_for(job, view), view, setup).fitted_model()
     assert view.test
-    return Reply(regions=_regions(model, setup.lay_out(view.test.X), view.classes))
+    return Reply(regions=_regions(model, setup.lay_out(view.test.X), view))
 
 
 def _trace(
@@ -57,7 +57,7 @@ def _trace(
     return points
 
 
-def scatter_of(prepared: PreparedData) -> Scatter | None:
+def scatter_of(prepared: PreparedData, task: Task) -> Scatter | None:
     """None unless the data has exactly two columns, both numeric."""
     if prepared.train.X.shape[1] != 2 or prepared.nominal:
         return None
@@ -70,14 +70,14 @@ def scatter_of(prepared: PreparedData) -> Scatter | None:
     (left, bottom), (right, top) = low - margin, high + margin
     if not np.isfinite([left, right, bottom, top]).all():
         return None
-    shown = spread_sample(whole, _SCATTERED_ROWS)
+    shown = whole.take(spread_rows(task.strata(whole.y), _SCATTERED_ROWS))
     points = [(x, y, label) for (x, y), label in zip(shown.X.tolist(), shown.y.tolist())]
     return Scatter(extent=(left, right, bottom, top), points=points)
 
 
-def _plane(prepared: PreparedData) -> Part:
+def _plane(prepared: PreparedData, task: Task) -> Part:
     """The middle of each cell of the grid, as rows of the data's own type."""
-    scatter, like = scatter_of(prepared), prepared.train.X
+    scatter, like = scatter_of(prepared, task), prepared.train.X
     assert scatter
     left, right, bottom, top = scatter.extent
     steps = (np.arange(regions.SIDE) + 0.5) / regions.SIDE
@@ -86,8 +86,9 @@ def _plane(prepared: PreparedData) -> Part:
     return Part(sparse.csr_array(X) if sparse.issparse(like) else X, np.zeros(len(X), np.intp))
 
 
-def _regions(model: Any, X: Any, classes: np.ndarray) -> Regions:
-    found = Regions(classes=regions.pack(predicted_classes(model.predict(X), classes, X.shape[0])))
+def _regions(model: Any, X: Any, view: View) -> Regions:
+    predicted = view.task.read_predictions(model.predict(X), view.classes, X.shape[0])
+    found = Regions(classes=regions.pack(predicted))
     if hasattr(model, "predict_proba"):
         highest = np.asarray(model.predict_proba(X)).max(axis=1)
         found.confidence = regions.pack(np.rint(highest * regions.CERTAIN))

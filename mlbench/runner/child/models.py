@@ -16,7 +16,7 @@ from mlbench.runner.protocol import Job
 def params_for(job: Job, view: View) -> dict[str, Any]:
     """The job's parameters, with the shared centres wherever k-means++ would draw its own."""
     params = job.case.params | (job.step.setting or {})
-    if job.case.task != "cluster":
+    if view.task.is_supervised:
         return params
     settings = interface_of(job.case.algorithm).defaults | params
     if settings.get("init") != "k-means++" or "n_clusters" not in settings:

@@ -13,9 +13,10 @@ from scipy import sparse
 
 from mlbench.data.prepared import Part, PreparedData
 from mlbench.experiment.prepare.preprocessor import preprocess
-from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_sample
+from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_rows
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.runner.protocol import Job
+from mlbench.tasks.task import Task
 
 _WARM_UP_ROWS = 256
 
@@ -28,13 +29,14 @@ def fewest_rows(params: dict[str, Any]) -> int:
 
 @dataclass
 class View:
-    """What a model is given. A clustering has no test rows, nor has the fit on all rows that
+    """What a model is given. An unsupervised one has no test rows, nor has the fit on all rows that
     warm folds start from. That one has `rows_of_folds`: the training rows of each.
 
     The training rows' classes are 0 to k − 1 even if a split lacks some, and `classes` gives the
     dataset's number for each. The test rows keep the dataset's numbers.
     """
 
+    task: Task
     train: Part
     test: Part | None
     nominal: dict[int, int]
@@ -69,18 +71,20 @@ class View:
     def miniature(self, params: dict[str, Any]) -> "View":
         """A few rows of the same types, to warm up on."""
         scored = self.train if self.rows_of_folds else self.test
-        test = scored and spread_sample(scored, _WARM_UP_ROWS // 4)
-        return View(
-            spread_sample(self.train, fewest_rows(params)), test, self.nominal, self.classes
-        )
+        return self._sampled(fewest_rows(params), scored, _WARM_UP_ROWS // 4)
 
     def shrunk(self, rows: int) -> "View":
         """About `rows` training rows, and test rows in proportion."""
-        train, test = self.train, self.test
-        if (share := rows / len(train.y)) < 1:
-            train = spread_sample(train, rows)
-            test = test and spread_sample(test, math.ceil(share * len(test.y)))
-        return View(train, test, self.nominal, self.classes)
+        tested = len(self.test.y) if self.test else 0
+        return self._sampled(rows, self.test, math.ceil(rows / len(self.train.y) * tested))
+
+    def _sampled(self, train_rows: int, test: Part | None, test_rows: int) -> "View":
+        def sample(part: Part, rows: int) -> Part:
+            is_whole = rows >= len(part.y)
+            return part if is_whole else part.take(spread_rows(self.task.strata(part.y), rows))
+
+        parts = sample(self.train, train_rows), test and sample(test, test_rows)
+        return View(self.task, *parts, self.nominal, self.classes)
 
     def checksum(self) -> int:
         total = 1
@@ -100,17 +104,19 @@ class SplitCache:
         self._checksum = 0
 
     def view(self, job: Job, raw: bool) -> View:
-        key = job.data, (job.case.task, job.case.scale, job.case.rows, _split(job), raw)
+        key = job.data, (job.case.scale, job.case.rows, _split(job), raw)
         if self._view is None or key != self._key:
             self._view = None  # free it before its successor is made
             self._view, self._key = _prepare(self._prepared(job.data), job, raw), key
             self._checksum = self._view.checksum()
         return self._view
 
-    def view_of_plane(self, job: Job, raw: bool, plane: Callable[[PreparedData], Part]) -> View:
+    def view_of_plane(
+        self, job: Job, raw: bool, plane: Callable[[PreparedData, Task], Part]
+    ) -> View:
         """The job's training rows, with `plane` of the data in place of its test rows."""
         prepared = self._prepared(job.data)
-        return _prepare(prepared, job, raw, plane(prepared))
+        return _prepare(prepared, job, raw, plane(prepared, job.case.task_entry))
 
     def has_changed(self) -> bool:
         return self._view is not None and self._view.checksum() != self._checksum
@@ -127,14 +133,15 @@ class SplitCache:
 def _split(job: Job) -> Split:
     case, step = job.case, job.step
     repeat = step.repeat if case.folds else 0  # a single split is the same in every repeat
-    return Split(job.seed, repeat, case.folds, step.fold, case.search_folds, step.inner)
+    return Split(
+        case.task_entry, job.seed, repeat, case.folds, step.fold, case.search_folds, step.inner
+    )
 
 
 def _at_size(prepared: PreparedData, job: Job, split: Split) -> PreparedData:
     if job.case.rows is None:
         return prepared
-    holds_out = job.case.task == "classify" and not (prepared.test or split.folds)
-    smaller = narrowed(prepared, job.case.rows, split, holds_out)
+    smaller = narrowed(prepared, job.case.rows, split)
     if smaller is None:
         raise Unsupported(f"the data has fewer than {job.case.rows:,} training rows")
     if smaller.units < (split.folds or 0):
@@ -145,14 +152,15 @@ def _at_size(prepared: PreparedData, job: Job, split: Split) -> PreparedData:
 def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | None = None) -> View:
     split = _split(job)
     prepared = _at_size(prepared, job, split)
-    train, test = (prepared.train, None) if job.case.task == "cluster" else divide(prepared, split)
+    train, test = divide(prepared, split)
     test = other_test or test
     matrices = [train.X, test.X] if test else [train.X]
     matrices = preprocess(matrices, prepared.nominal, job.case.scale, raw)
     test = test and replace(test, X=matrices[1])
-    classes, labels = np.unique(train.y, return_inverse=True)
+    classes, labels = split.task.fit_target(train.y)
     train, nominal = replace(train, X=matrices[0], y=labels), prepared.nominal if raw else {}
-    view = View(train, test, nominal, classes, len(classes) < len(np.unique(prepared.train.y)))
+    lacks_classes = len(classes) < len(split.task.fit_target(prepared.train.y)[0])
+    view = View(split.task, train, test, nominal, classes, lacks_classes)
     if split.folds and split.fold is None:
         folds = fold_of_rows(prepared, split)
         view.rows_of_folds = [np.flatnonzero(folds != fold) for fold in range(split.folds)]

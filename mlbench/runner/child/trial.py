@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from mlbench.data.prepared import Part
-from mlbench.experiment.planning.case import AUC_LOSS
 from mlbench.peers.construction import copy_threads, own_threads
 from mlbench.peers.library import Library, Outcome, Problem, Unsupported
 from mlbench.results.record import Measurement, Sample
@@ -22,6 +21,7 @@ from mlbench.runner.child.split_cache import View
 from mlbench.runner.child.threads import longest_wait_since, waits_by_thread
 from mlbench.runner.child.tuning.setups import AS_GIVEN, Setup
 from mlbench.runner.protocol import Job, fold_state
+from mlbench.tasks.task import SupervisedTask
 from mlbench.wording import counted
 
 
@@ -38,7 +38,7 @@ class Trial:
     ) -> None:
         self._library, self._job, self._params, self._view = library, job, params, view
         self._setup, self._problem = setup, setup.pose(view.problem(job))
-        if job.case.task == "classify" and self._problem.classes < 2:
+        if view.task.has_classes and self._problem.classes < 2:
             raise Unsupported("a split left one class only in its training rows")
         self._model = self._new_model(self._problem)
         self._notes = [
@@ -57,10 +57,9 @@ class Trial:
             self._fit_options["sample_weight"] = self._train.weights
         if self._train.groups is not None and has_fit_parameter(self._model, "groups"):
             self._fit_options["groups"] = self._train.groups
-        if job.case.metric == "log_loss" and not hasattr(self._model, "predict_proba"):
-            raise Unsupported("it gives no probabilities; calibrate.platt adds them")
-        if job.case.metric == AUC_LOSS and not self._ranker():
-            raise Unsupported("it gives neither scores nor probabilities, so it has no AUC")
+        self._method = "predict"
+        if isinstance(view.task, SupervisedTask):
+            self._method = view.task.prediction_method(self._predictor, job.case.metric_entry)
         self.compiler_share = 0.0
         self._predicted: Any = None
         self._neighbours: np.ndarray | None = None
@@ -84,10 +83,6 @@ class Trial:
 
     def _new_model(self, problem: Problem) -> Any:
         return create_model(self._library, self._job.case.algorithm, self._params, problem)
-
-    def _ranker(self) -> Any:
-        model = self._predictor
-        return getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
 
     def rehearse(self) -> None:
         """Call whatever `run` will call, so that it is imported and compiled."""
@@ -147,8 +142,8 @@ class Trial:
             peak_memory_bytes=memory.above_baseline() if memory else None,
             baseline_memory_bytes=memory.baseline if memory else None,
         )
-        # A classifier's two lists of times stay in step, even where it has nothing to predict.
-        unpredicted = 0.0 if self._job.case.task == "classify" else None
+        # A supervised case's two lists of times stay in step, even where it has nothing to predict.
+        unpredicted = 0.0 if self._view.task.is_supervised else None
         return Measurement(
             fit_seconds=fitted - started,
             predict_seconds=predicting if test else unpredicted,
@@ -158,7 +153,7 @@ class Trial:
 
     def _fit(self, **options: Any) -> None:
         X = self._setup.lay_out(self._train.X)
-        arguments = (X, self._train.y) if self._job.case.task == "classify" else (X,)
+        arguments = (X, self._train.y) if self._view.task.is_supervised else (X,)
         self._model.fit(*arguments, **self._fit_options, **options)
 
     def _fit_from(self, start: Any) -> None:
@@ -183,45 +178,37 @@ class Trial:
         if not (test := self._view.test):
             return
         X = self._setup.lay_out(test.X)
-        if self._job.case.metric == "log_loss":
-            self._predicted = self._predictor.predict_proba(X)
-        elif self._job.case.metric == AUC_LOSS:
-            self._predicted = self._ranker()(X)
-        elif self._job.case.promise == "neighbours":
+        if self._job.case.promise == "neighbours" and self._method == "predict":
             # All that `predict` does, in two steps, so that the neighbours can be checked.
             self._neighbours = self._model.kneighbors(X, return_distance=False)
             self._predicted = self._predictor.vote(self._neighbours)
         else:
-            self._predicted = self._predictor.predict(X)
+            self._predicted = getattr(self._predictor, self._method)(X)
 
     def finish(self, measurement: Measurement) -> None:
         """Add to what `run` returned the error or objective that its time bought."""
         for name, state in self._states.items():
             (self._job.data / name).write_bytes(pickle.dumps(state))
         self._add_outcome(measurement)
-        sample, test = measurement.sample, self._view.test
-        is_clustering = self._job.case.task == "cluster"
-        answer = getattr(self._model, "labels_", None) if is_clustering else self._neighbours
+        sample, task, test = measurement.sample, self._view.task, self._view.test
+        answer = self._neighbours if task.is_supervised else getattr(self._model, "labels_", None)
         sample.answer = None if answer is None else scoring.fingerprint(answer)
+        if not isinstance(task, SupervisedTask):
+            return
         if test:
-            self._score(sample, test)
-        elif not is_clustering:  # only a start for the folds, whose figures are the ones that count
+            self._score(sample, task, test)
+        else:  # only a start for the folds, whose figures are the ones that count
             sample.objective = sample.converged = None
 
-    def _score(self, sample: Sample, test: Part) -> None:
-        case, known = self._job.case, self._view.classes
-        columns = getattr(self._predictor, "classes_", np.arange(len(known)))
-        classes = known[np.asarray(columns, np.intp)]
-        if case.metric == "log_loss":
-            metric = scoring.score_probabilities(sample, self._predicted, classes, test)
-        elif case.metric == AUC_LOSS:
-            metric = scoring.score_ranking(sample, self._predicted, classes, test)
-        else:
-            predicted = scoring.predicted_classes(self._predicted, known, len(test.y))
-            metric = scoring.score_classes(sample, predicted, test)[case.metric]
-        is_a_count = case.metric == "error" and self._view.train.weights is None
-        if not (is_a_count or case.folds or case.setting):
-            sample.jackknife = scoring.jackknife(metric, test)
+    def _score(self, sample: Sample, task: SupervisedTask, test: Part) -> None:
+        case, metric = self._job.case, self._job.case.metric_entry
+        predicted, scorer = task.read_answers(
+            self._predicted, self._predictor, self._view.classes, test.y, metric
+        )
+        scoring.enter_scores(sample, task, metric, predicted, scorer, test)
+        is_a_count = metric.counts_rows and self._view.train.weights is None
+        if not (is_a_count or case.folds or case.setting or sample.repeat):
+            sample.jackknife = scoring.jackknife(task, metric, scorer, test)
 
     def outcome(self) -> Outcome:
         train, X = self._train, self._setup.lay_out(self._train.X)

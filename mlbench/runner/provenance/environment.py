@@ -12,7 +12,15 @@ from pathlib import Path
 from mlbench.errors import InputError
 from mlbench.experiment.config.memory import usable_memory
 from mlbench.experiment.planning.plan import Plan
-from mlbench.results.record import CaseResult, Commit, DatasetRecord, Environment, Overheads, Result
+from mlbench.results.record import (
+    CaseResult,
+    Commit,
+    ConfigRecord,
+    DatasetRecord,
+    Environment,
+    Overheads,
+    Result,
+)
 from mlbench.runner.executors.launch import CODE_PATH
 from mlbench.runner.provenance import repository
 from mlbench.runner.provenance.processor import find_processor
@@ -29,7 +37,7 @@ def empty_result(plan: Plan, datasets: list[DatasetRecord]) -> Result:
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         command=["mlbench", *(word.encode(errors="replace").decode() for word in sys.argv[1:])],
         overhead_seconds=Overheads(loading=time.monotonic() - plan.started),
-        config=plan.config,
+        config=ConfigRecord.of(plan.config),
         environment=describe_environment(plan),
         datasets=datasets,
         published=plan.published,

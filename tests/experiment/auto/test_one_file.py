@@ -11,16 +11,17 @@ from mlbench.experiment.config.shipped import is_data_file
 from mlbench.experiment.planning.plan import make_plan
 from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.experiment.prepare.splits import Split, fold_of_rows
+from mlbench.tasks.registry import find_task
 
 
 @pytest.fixture
 def proposal(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
 
-    def propose_for(labels, task="classify", name="rows.csv", **options):
+    def propose_for(labels, task=None, name="rows.csv", **options):
         rows = [f"{at % 7},{2**40 + at // 4},{label}\n" for at, label in enumerate(labels)]
         (tmp_path / name).write_text("x,no,y\n" + "".join(rows))
-        return propose(tmp_path / name, Overrides(**options), task, tmp_path / "saved.yaml")
+        return propose(tmp_path / name, Overrides(task=task, **options), tmp_path / "saved.yaml")
 
     return propose_for
 
@@ -63,7 +64,7 @@ def test_a_target_that_is_no_class_is_explained_and_can_be_clustered(proposal, l
 
 def test_a_group_stays_in_one_fold_and_is_no_feature(proposal):
     [(material, _)] = proposal([0, 1] * 60, group="no").plan.loaded.values()
-    folds = fold_of_rows(material, Split(0, folds=10)).reshape(-1, 4)
+    folds = fold_of_rows(material, Split(find_task("classify"), 0, folds=10)).reshape(-1, 4)
     assert (folds == folds[:, :1]).all()
     assert (material.train.X.shape[1], material.units) == (1, 30)
 
@@ -79,7 +80,7 @@ def test_data_is_told_from_a_config_without_an_ending(tmp_path):
 
 def propose_text(tmp_path, text, **options):
     (tmp_path / "rows.csv").write_text(text)
-    return propose(tmp_path / "rows.csv", Overrides(**options), "classify", tmp_path / "saved.yaml")
+    return propose(tmp_path / "rows.csv", Overrides(**options), tmp_path / "saved.yaml")
 
 
 @pytest.mark.parametrize(
@@ -102,8 +103,10 @@ def test_the_saved_config_records_each_decision(tmp_path):
     assert {one["class_weight"] for one in yaml.safe_load(made.config_text)["experiments"]} == {
         "balanced"
     }
-    assert 'copies: "together"' in made.config_text
-    assert load_prepared(data, 0, True)[0].save(tmp_path / "a") == material.save(tmp_path / "b")
+    assert "copies: together" in made.config_text
+    assert load_prepared(data, 0, find_task("classify"))[0].save(tmp_path / "a") == material.save(
+        tmp_path / "b"
+    )
 
 
 def test_a_quantity_is_classes_only_for_one_who_insists(tmp_path):

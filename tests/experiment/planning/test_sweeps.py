@@ -5,6 +5,7 @@ from mlbench.data.prepared import Part, PreparedData
 from mlbench.errors import InputError
 from mlbench.experiment.config.json_schema import config_schema
 from mlbench.experiment.prepare.splits import Split, narrowed
+from mlbench.tasks.registry import find_task
 
 SWEEP = "rows: [10, 20]\nthreads: [1, 2]\nlibraries: mlbench\nexperiments: {algorithms: knn.brute}"
 
@@ -29,12 +30,12 @@ def test_a_bad_thread_count_gets_its_line(plan_of):
 
 def test_sizes_are_nested_stratified_and_share_their_test_rows():
     material = PreparedData(Part(np.arange(400)[:, None], np.arange(400) % 4 // 3), None, {})
-    small, large = (narrowed(material, rows, Split(0), True) for rows in (40, 200))
+    small, large = (narrowed(material, rows, Split(find_task("classify"), 0)) for rows in (40, 200))
     assert {*small.train.X.flat} < {*large.train.X.flat}
     assert np.bincount(small.train.y).tolist() == [30, 10]
     assert np.array_equal(small.test.X, large.test.X)
     assert not {*large.train.X.flat} & {*large.test.X.flat}
-    assert narrowed(material, 301, Split(0), True) is None
+    assert narrowed(material, 301, Split(find_task("classify"), 0)) is None
 
 
 def test_the_schema_knows_the_algorithms_and_refuses_other_keys():

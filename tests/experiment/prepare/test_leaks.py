@@ -7,6 +7,7 @@ from mlbench.errors import InputError
 from mlbench.experiment.config.model import Data
 from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.experiment.prepare.splits import Split, divide
+from mlbench.tasks.registry import find_task
 
 ROWS = 300
 Y = np.repeat([0, 1, 2], ROWS // 3)
@@ -24,7 +25,7 @@ def load(tmp_path):
         frame.to_csv(tmp_path / "train.csv", index=False)
         if test is not None:
             test.to_csv(keys.setdefault("test", tmp_path / "test.csv"), index=False)
-        return load_prepared(Data(train=tmp_path / "train.csv", **keys), 0, True)
+        return load_prepared(Data(train=tmp_path / "train.csv", **keys), 0, find_task("classify"))
 
     return load
 
@@ -94,7 +95,10 @@ def test_a_key_that_repeats_is_offered_as_the_group(load):
 def test_leaks_are_found_in_sparse_files(tmp_path):
     table(n=np.arange(ROWS), again=Y).to_csv(tmp_path / "a.csv", index=False)
     convert(tmp_path / "a.csv", tmp_path / "a.svm")
-    assert load_prepared(Data(train=tmp_path / "a.svm"), 0, True)[0].leaks == ("x5", "x6")
+    assert load_prepared(Data(train=tmp_path / "a.svm"), 0, find_task("classify"))[0].leaks == (
+        "x5",
+        "x6",
+    )
 
 
 def shared_rows(first, second):
@@ -103,7 +107,12 @@ def shared_rows(first, second):
 
 @pytest.mark.parametrize("numbered", ["before", "after"])
 @pytest.mark.parametrize(
-    "split", [Split(0), Split(0, 1, folds=5, fold=2), Split(0, search_folds=3, inner=1)]
+    "split",
+    [
+        Split(find_task("classify"), 0),
+        Split(find_task("classify"), 0, 1, folds=5, fold=2),
+        Split(find_task("classify"), 0, search_folds=3, inner=1),
+    ],
 )
 def test_copies_stay_on_one_side_of_every_split(load, split, numbered):
     frame = pd.concat([table(n=np.arange(ROWS))] * 2)
@@ -139,7 +148,9 @@ def test_related_columns_repeat_by_chance_too(load):
 
 def test_copies_of_few_valued_rows_are_found_when_far_above_chance(load):
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (ROWS, 6))).add_prefix("c")
-    assert not shared_rows(*divide(load(pd.concat([frame.assign(y=Y)] * 3))[0], Split(0)))
+    assert not shared_rows(
+        *divide(load(pd.concat([frame.assign(y=Y)] * 3))[0], Split(find_task("classify"), 0))
+    )
 
 
 def test_copies_of_training_rows_are_not_scored(load):

@@ -10,6 +10,7 @@ from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.experiment.config.model import Data
 from mlbench.experiment.prepare.sources import load_prepared
+from mlbench.tasks.registry import find_task
 
 COLUMNS = (
     Attribute("id", "string", ("a",)),
@@ -25,7 +26,11 @@ def rows(y, size=1.0, is_sparse=False):
 
 
 def material(classify=True, **params):
-    return load_prepared(Data(generate=f"{__name__}:rows", params=params), 0, classify)
+    return load_prepared(
+        Data(generate=f"{__name__}:rows", params=params),
+        0,
+        find_task("classify" if classify else "cluster"),
+    )
 
 
 def test_what_is_left_out_is_said():
@@ -83,17 +88,19 @@ def test_workers_read_what_was_stored_and_the_hash_follows_the_content(tmp_path,
 def test_an_unusable_value_is_refused_at_its_line_and_column(tmp_path, name, text, place):
     (path := tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{name}:{place}, a value is infinite"):
-        load_prepared(Data(train=path), 0, True)
+        load_prepared(Data(train=path), 0, find_task("classify"))
     path.write_text(text.replace("inf", "1e50"))
     with pytest.raises(InputError, match=f"{name}:{place}, .*too large for float32"):
-        load_prepared(Data(train=path, dtype="float32"), 0, True)
+        load_prepared(Data(train=path, dtype="float32"), 0, find_task("classify"))
 
 
 def test_hashed_features_take_memory_for_their_values_only(tmp_path):
     (tmp_path / "a.svm").write_text("0 7:1 200000000:2\n1 9:3\n")
     (tmp_path / "b.svm").write_text("0 7:4 100000000:5\n")
     tracemalloc.start()
-    found, _ = load_prepared(Data(train=tmp_path / "a.svm", test=tmp_path / "b.svm"), 0, True)
+    found, _ = load_prepared(
+        Data(train=tmp_path / "a.svm", test=tmp_path / "b.svm"), 0, find_task("classify")
+    )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found.train.X.toarray().tolist() == [[1, 0, 0, 2], [0, 3, 0, 0]]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from mlbench.data.prepared import Part, PreparedData
-from mlbench.experiment.prepare.splits import Split, deal, divide, spread_sample
+from mlbench.experiment.prepare.splits import Split, deal, divide, spread_rows
+from mlbench.tasks.registry import find_task
 
 Y = np.repeat([0, 1, 2], [700, 299, 1])
 
@@ -29,7 +30,7 @@ def test_a_group_is_never_divided():
 
 def test_a_warm_up_sample_has_every_class():
     y = np.roll(Y, 123)
-    sample = spread_sample(Part(y[:, None], y), 20)
+    sample = Part(y[:, None], y).take(spread_rows(y, 20))
     assert set(sample.y) == {0, 1, 2}
     assert len(sample.y) < 30
 
@@ -43,13 +44,21 @@ def rows_in(split, has_test=False):
 
 
 def test_each_repeat_tests_every_row_once_on_new_folds():
-    tested = [[rows_in(Split(0, repeat, 5, fold))[1] for fold in range(5)] for repeat in (0, 1)]
+    tested = [
+        [rows_in(Split(find_task("classify"), 0, repeat, 5, fold))[1] for fold in range(5)]
+        for repeat in (0, 1)
+    ]
     assert all(sorted(row for fold in one for row in fold) == list(range(1000)) for one in tested)
     assert tested[0] != tested[1]
 
 
 @pytest.mark.parametrize(
-    ("outer", "has_test"), [(Split(0), False), (Split(0), True), (Split(0, 1, 5, 2), False)]
+    ("outer", "has_test"),
+    [
+        (Split(find_task("classify"), 0), False),
+        (Split(find_task("classify"), 0), True),
+        (Split(find_task("classify"), 0, 1, 5, 2), False),
+    ],
 )
 def test_a_search_sees_training_rows_only(outer, has_test):
     training, _ = rows_in(outer, has_test)

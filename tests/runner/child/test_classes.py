@@ -7,6 +7,7 @@ from mlbench.experiment.planning.case import Case
 from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.peers.registry import find_library
 from mlbench.runner.protocol import Job
+from mlbench.tasks.registry import find_task
 
 MODELS = "tests.runner.models"
 
@@ -16,7 +17,7 @@ def score(tmp_path, sample):
     def score(algorithm, library="import", params=None, lone=False, **keys):
         if not (folder := tmp_path / "rows").exists():
             data = Data(generate=f"{MODELS}:rare_class", params={"lone": lone})
-            load_prepared(data, 0, True)[0].save(folder)
+            load_prepared(data, 0, find_task("classify"))[0].save(folder)
         names = {"dataset": "d", "experiment": "e", "label": algorithm, "params": params or {}}
         reply = sample(
             Job(case=Case(algorithm=algorithm, library=library, **names, **keys), data=folder)

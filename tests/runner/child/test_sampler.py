@@ -9,6 +9,7 @@ from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.runner.child.models import params_for
 from mlbench.runner.child.split_cache import SplitCache
 from mlbench.runner.protocol import Job
+from mlbench.tasks.registry import find_task
 from tests.runner.models import ROWS
 
 MODELS = "tests.runner.models"
@@ -21,7 +22,7 @@ def job(tmp_path, monkeypatch):
     def make(algorithm=f"{MODELS}:Sign", weighted=False, task="classify", **params):
         if not (folder := tmp_path / str(weighted)).exists():
             data = Data(generate=f"{MODELS}:two_classes", params={"weighted": weighted})
-            load_prepared(data, 0, True)[0].save(folder)
+            load_prepared(data, 0, find_task("classify"))[0].save(folder)
         names = {"dataset": "d", "experiment": "e", "label": f"{algorithm} {params}"}
         case = Case(algorithm=algorithm, library="import", params=params, task=task, **names)
         return Job(case=case, data=folder)

@@ -1,18 +1,35 @@
 import numpy as np
 import pytest
-from sklearn.metrics import log_loss
+from sklearn import metrics
 
 from mlbench.data.prepared import Part
+from mlbench.metrics.registry import METRICS
+from mlbench.peers.library import Unsupported
+from mlbench.results.analysis.accuracy import tied_with_best
 from mlbench.results.record import Sample
-from mlbench.runner.child.scoring import predicted_classes, score_probabilities
+from mlbench.runner.child import scoring
+from mlbench.tasks.registry import find_task
+from tests.results.made_up import case, result
 
-TEST = Part(None, np.array([0, 2, 2]), np.array([1.0, 1.0, 2.0]))
+RANDOM = np.random.default_rng(0)
+Y = RANDOM.choice(3, 600, p=[0.8, 0.15, 0.05])
+TEST = Part(None, Y, RANDOM.random(600))
+SCORES = np.round(RANDOM.random((600, 3)) + 0.3 * np.eye(3)[Y], 1)
+
+
+def scored(name, answers, test=TEST, classes=(0, 1, 2)):
+    task, metric, sample = find_task("classify"), METRICS[name], Sample()
+    predicted, scorer = task.read_answers(answers, None, np.array(classes), test.y, metric)
+    scoring.enter_scores(sample, task, metric, predicted, scorer, test)
+    sample.jackknife = scoring.jackknife(task, metric, scorer, test)
+    return sample
 
 
 def test_scores_are_weighted_and_follow_the_models_classes():
-    sample, probabilities = Sample(), [[0.9, 0.1], [0.3, 0.7], [0.6, 0.4]]
-    score_probabilities(sample, probabilities, np.array([0, 2]), TEST)
-    expected = log_loss(TEST.y, probabilities, sample_weight=TEST.weights)
+    test = Part(None, np.array([0, 2, 2]), np.array([1.0, 1.0, 2.0]))
+    probabilities = [[0.9, 0.1], [0.3, 0.7], [0.6, 0.4]]
+    sample = scored("log_loss", probabilities, test, classes=[0, 2])
+    expected = metrics.log_loss(test.y, probabilities, sample_weight=test.weights)
     assert (sample.log_loss, sample.error) == (pytest.approx(expected), 0.5)
 
 
@@ -21,4 +38,28 @@ def test_scores_are_weighted_and_follow_the_models_classes():
 )
 def test_predictions_that_are_not_classes_are_refused(predicted):
     with pytest.raises(ValueError, match="predict"):
-        predicted_classes(predicted, np.array([0, 2, 5]), rows=3)
+        scored("error", predicted, Part(None, np.array([0, 2, 2])), classes=[0, 2, 5])
+
+
+def test_auc_and_balanced_error_are_scikit_learns():
+    sample, weights = scored("auc", SCORES), {"sample_weight": TEST.weights}
+    areas = [metrics.roc_auc_score(k == Y, SCORES[:, k], **weights) for k in range(3)]
+    balanced = metrics.balanced_accuracy_score(Y, SCORES.argmax(axis=1), **weights)
+    assert (sample.auc, sample.balanced_error) == pytest.approx((np.mean(areas), 1 - balanced))
+
+
+def test_rows_of_one_class_have_no_auc():
+    with pytest.raises(Unsupported, match="one class only"):
+        scored("auc", SCORES, Part(None, np.ones(600, int)))
+
+
+def test_the_jackknife_ties_like_models_and_parts_unlike_ones():
+    def model(label, wrong, seed):
+        sample = scored(
+            "balanced_error", (Y + (np.random.default_rng(seed).random(600) < wrong)) % 3
+        )
+        figures = {"balanced_error": sample.balanced_error, "jackknife": sample.jackknife}
+        return case(label, metric="balanced_error", sample=figures)
+
+    tied = tied_with_best(result(model("a", 0.2, 1), model("b", 0.2, 2), model("c", 0.6, 3)))
+    assert {label for _, label, _ in tied} == {"a", "b"}

@@ -9,9 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from mlbench.data.prepared import Part
 from mlbench.data.reader import as_dense
-from mlbench.experiment.prepare.splits import spread_sample
+from mlbench.experiment.prepare.splits import spread_rows
 
 _SAMPLED_ROWS = 256
 _CHANCE = 1e-3
@@ -49,9 +48,9 @@ def _candidates(X: Any, y: np.ndarray) -> np.ndarray:
         stored = np.bincount(X.indices, minlength=X.shape[1])
         columns = np.flatnonzero(stored >= (len(y) - np.bincount(y).max()) / 2)
         X = X[:, columns]
-    sample = spread_sample(Part(X, y), _SAMPLED_ROWS)
-    order = np.argsort(sample.y)
-    cells, starts = as_dense(sample.X)[order], np.unique(sample.y[order], return_index=True)[1]
+    rows = spread_rows(y, _SAMPLED_ROWS)
+    rows = rows[np.argsort(y[rows])]
+    cells, starts = as_dense(X[rows]), np.unique(y[rows], return_index=True)[1]
     varies_within = (np.fmax.reduceat(cells, starts) > np.fmin.reduceat(cells, starts)).any(axis=0)
     return columns[~varies_within & (cells != cells[0]).any(axis=0)]
 

@@ -42,6 +42,16 @@ def check_classes(target: Attribute, y: np.ndarray, insist: bool, file: Any) -> 
         raise InputError(f"{found}: {kind} {TARGET_ADVICE} {_INSIST}", file)
 
 
+def read_classes(predicted: Any, known: np.ndarray, rows: int) -> np.ndarray:
+    """The run's number for each class that a model predicted. It was given 0 for `known[0]`."""
+    labels = np.asarray(predicted)
+    if labels.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"predict returned shape {labels.shape} for {rows} rows")
+    if labels.dtype.kind not in "biuf" or not np.isin(labels, np.arange(len(known))).all():
+        raise ValueError("predict should return classes, as the whole numbers that fit was given")
+    return known[labels.ravel().astype(np.intp)]
+
+
 def looks_like_classes(target: Attribute, y: np.ndarray) -> bool:
     """`y` has no missing value."""
     values, counts = np.unique(y, return_counts=True)

@@ -5,7 +5,7 @@ import pytest
 
 import mlbench
 from mlbench.data.dataset import Attribute
-from mlbench.tasks.class_targets import looks_like_classes
+from mlbench.tasks.classify.targets import looks_like_classes
 
 ROWS = 1000
 CLASSES = {

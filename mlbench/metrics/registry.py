@@ -1,0 +1,139 @@
+"""Every metric, by name. Entries hold import paths, so that `--help` can list them quickly."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mlbench.errors import InputError
+from mlbench.wording import suggestion
+
+Method = Literal["predict", "probabilities", "ranking"]
+
+
+def four_decimals(value: float) -> str:
+    return f"{value:.4f}".removeprefix("0")
+
+
+def six_digits(value: float) -> str:
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e9 else f"{value:.6g}"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`function` is called as scikit-learn's are: `(truth, answers, sample_weight=, **options)`.
+
+    `method` says what the answers are: the model's predictions, a column of probabilities for each
+    class, or the rows' ranks for one class against the rest. Those are averaged over the classes.
+    """
+
+    name: str
+    title: str
+    task: str
+    function: str | None  # None if the model reports the figure itself
+    options: dict[str, Any] = field(default_factory=dict)
+    method: Method = "predict"
+    higher_is_better: bool = False  # then its best is 1
+    is_share: bool = True  # from 0 to 1, so that one row more or less moves it by about 1 / rows
+    is_relative: bool = False  # it has the data's unit, so a margin is a share of it
+    # The share of itself by which it may worsen unremarked: on one machine, and between two.
+    tolerance: tuple[float, float] = (0.02, 0.05)
+    format: Callable[[float], str] = four_decimals
+    short_title: str = ""
+    aliases: tuple[str, ...] = ()
+    is_always_scored: bool = False
+    counts_rows: bool = False  # it is the share of rows that are wrong
+    needs_two_classes: bool = False  # in every set of test rows
+    rarer_of_two: bool = False  # of two classes, only the rarer is ranked
+    balances_classes: bool = False  # it brings `class_weight: balanced` with it
+    judged_with: tuple[str, ...] = ()  # metrics that must not worsen either
+
+    @property
+    def loss_name(self) -> str:
+        """A case's `metric`, which always names a figure to minimise."""
+        return f"{self.name}_loss" if self.higher_is_better else self.name
+
+    @property
+    def heading(self) -> str:
+        return self.short_title or self.title
+
+    def loss(self, score: float) -> float:
+        return 1 - score if self.higher_is_better else score
+
+    def compute(self, truth: Any, answers: Any, weights: Any) -> float:
+        function = pkgutil.resolve_name(self.function or "")
+        return float(function(truth, answers, sample_weight=weights, **self.options))
+
+
+_OURS, _SKLEARN = "mlbench.metrics.functions", "sklearn.metrics"
+_ALL = [
+    # The Hamming loss is the share of rows that are wrong, without the rounding of 1 − accuracy.
+    Metric(
+        "error",
+        "error",
+        "classify",
+        f"{_SKLEARN}:hamming_loss",
+        is_always_scored=True,
+        counts_rows=True,
+    ),
+    Metric(
+        "balanced_error",
+        "balanced error",
+        "classify",
+        f"{_OURS}:balanced_error",
+        short_title="bal.err",
+        aliases=("balanced",),
+        is_always_scored=True,
+        needs_two_classes=True,
+        balances_classes=True,
+    ),
+    Metric(
+        "auc",
+        "AUC",
+        "classify",
+        f"{_OURS}:area_under_roc",
+        method="ranking",
+        higher_is_better=True,
+        aliases=("roc_auc",),
+        needs_two_classes=True,
+    ),
+    Metric(
+        "log_loss",
+        "log-loss",
+        "classify",
+        f"{_OURS}:log_loss",
+        method="probabilities",
+        is_share=False,
+        aliases=("logloss",),
+        judged_with=("error",),
+    ),
+    Metric(
+        "objective",
+        "objective",
+        "cluster",
+        None,
+        is_share=False,
+        is_relative=True,
+        tolerance=(0.001, 0.01),
+        format=six_digits,
+    ),
+]
+
+METRICS = {metric.name: metric for metric in _ALL}
+BY_LOSS_NAME = {metric.loss_name: metric for metric in _ALL}
+# Those that are computed from predictions, and that a config can ask for.
+METRIC_NAMES = tuple(metric.name for metric in _ALL if metric.function)
+
+
+def spell_metric(name: Any) -> Any:
+    """`log-loss`, `AUC` and `balanced error` are as good as the names themselves."""
+    if not isinstance(name, str):
+        return name
+    name = name.lower().replace("-", "_").replace(" ", "_")
+    return next((metric.name for metric in _ALL if name in metric.aliases), name)
+
+
+def find_metric(name: str) -> Metric:
+    if spell_metric(name) not in METRIC_NAMES:
+        raise InputError(f"{name!r} is not a metric. {suggestion(name, METRIC_NAMES)}")
+    return METRICS[spell_metric(name)]

@@ -1,0 +1,1 @@
+"""Classification: the target is one of a few classes."""

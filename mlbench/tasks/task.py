@@ -1,0 +1,81 @@
+"""What the rest of mlbench may ask of a task. No other code asks which task it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlbench.data.dataset import Attribute, Dataset
+from mlbench.data.prepared import PreparedData
+from mlbench.metrics.registry import Metric
+from mlbench.tasks.suite import Suite
+
+# A score as a function of the test rows' weights, so that a jackknife can leave rows out.
+Scorer = Callable[[np.ndarray], float]
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """The model that ignores the features. `action` is what it does, as in "always ACTION"."""
+
+    algorithm: str
+    label: str
+    action: str
+
+
+class Task(ABC):
+    name: str
+    model_noun: str
+    default_metric: str
+    best_title: str
+    yardstick: Yardstick | None = None
+    has_classes = False
+
+    @property
+    def is_supervised(self) -> bool:
+        return isinstance(self, SupervisedTask)
+
+    @abstractmethod
+    def claims(self, estimator_class: Any, parameters: Collection[str]) -> bool:
+        """Whether a class that a config names by import path does this task."""
+
+    @abstractmethod
+    def encode_target(
+        self, target: Attribute, ys: list[np.ndarray], insist: bool, file: Any
+    ) -> list[np.ndarray]:
+        """The training and test targets as a run holds them. Refuses a target of the wrong kind,
+        unless the user insists."""
+
+    @abstractmethod
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        """A small whole number for each row. Every split spreads each number evenly."""
+
+    def fit_target(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The classes among these training rows, and `y` as a model gets it."""
+        return np.unique(y, return_inverse=True) if self.has_classes else (np.arange(0), y)
+
+    @abstractmethod
+    def read_predictions(self, predicted: Any, classes: np.ndarray, rows: int) -> np.ndarray:
+        """What `predict` returned, checked, and in the run's coding."""
+
+    @abstractmethod
+    def suite(
+        self, prepared: PreparedData, source: Dataset, metric: Metric | None, file: Any
+    ) -> Suite:
+        """What to run on a file that came without a config."""
+
+
+class SupervisedTask(Task):
+    """Its models learn from the target, and are scored on rows that they have not seen."""
+
+    @abstractmethod
+    def prediction_method(self, model: Any, metric: Metric) -> str:
+        """The name of the model's method that `metric` needs. Raises `Unsupported`."""
+
+    @abstractmethod
+    def read_answers(
+        self, answers: Any, model: Any, classes: np.ndarray, truth: np.ndarray, metric: Metric
+    ) -> tuple[np.ndarray, Scorer]:
+        """From what that method returned: a prediction for each row, and the score by `metric`."""
