@@ -1,5 +1,6 @@
 """Every metric, by name. Entries hold import paths, so that `--help` can list them quickly."""
 
+import math
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -106,6 +107,27 @@ _ALL = [
         is_share=False,
         aliases=("logloss",),
         judged_with=("error",),
+    ),
+    Metric(
+        "macro_f1",
+        "macro F1",
+        "classify",
+        f"{_SKLEARN}:f1_score",
+        {"average": "macro", "zero_division": math.nan},
+        higher_is_better=True,
+        aliases=("f1_macro",),
+        needs_two_classes=True,
+    ),
+    Metric(
+        "average_precision",
+        "average precision",
+        "classify",
+        f"{_SKLEARN}:average_precision_score",
+        method="ranking",
+        higher_is_better=True,
+        short_title="avg.prec",
+        needs_two_classes=True,
+        rarer_of_two=True,
     ),
     Metric(
         "objective",

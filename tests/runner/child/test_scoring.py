@@ -48,6 +48,21 @@ def test_auc_and_balanced_error_are_scikit_learns():
     assert (sample.auc, sample.balanced_error) == pytest.approx((np.mean(areas), 1 - balanced))
 
 
+def test_macro_f1_and_average_precision_are_scikit_learns():
+    weights, predicted = {"sample_weight": TEST.weights}, SCORES.argmax(axis=1)
+    f1 = metrics.f1_score(Y, predicted, average="macro", **weights)
+    precision = metrics.average_precision_score(Y, SCORES, **weights)
+    assert scored("macro_f1", predicted).macro_f1 == pytest.approx(f1)
+    assert scored("average_precision", SCORES).average_precision == pytest.approx(precision)
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_of_two_classes_average_precision_is_the_rarer_ones(rare):
+    test, scores = Part(None, np.where(Y == 2, rare, 1 - rare)), SCORES[:, 2] * (2 * rare - 1)
+    found = scored("average_precision", scores, test, classes=[0, 1]).average_precision
+    assert found == pytest.approx(metrics.average_precision_score(Y == 2, SCORES[:, 2]))
+
+
 def test_rows_of_one_class_have_no_auc():
     with pytest.raises(Unsupported, match="one class only"):
         scored("auc", SCORES, Part(None, np.ones(600, int)))
