@@ -33,6 +33,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from mlbench.experiment.config.model import Config
 from mlbench.experiment.planning.parameters import interface_of
 from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.results import storage
@@ -41,7 +42,6 @@ from mlbench.results.record import CaseResult, Result
 from mlbench.runner.child.models import params_for
 from mlbench.runner.child.split_cache import SplitCache
 from mlbench.runner.protocol import Job
-from mlbench.tasks.registry import find_task
 
 TARGET = 1.3
 PACKAGES = {"sklearn": "sklearn", "onedal": "sklearnex", "faiss": "faiss"}
@@ -213,15 +213,14 @@ def time_in_fresh_process(task: Task, choice: Choice, limit: float) -> np.ndarra
 
 
 def task_of(case: CaseResult, result: Result, scratch: Path, splits: SplitCache) -> Task:
-    config = result.config
+    config = Config.model_validate(result.config.model_dump())
     experiment = next(one for one in config.experiments if one.name == case.configured_experiment)
     if not (folder := scratch / case.dataset).exists():
         data = experiment.data or config.data
         assert data, "a config with `datasets` is not supported"
-        classify = any(one.task == "classify" for one in result.rows if one.dataset == case.dataset)
-        load_prepared(data, config.seed, find_task("classify" if classify else "cluster"))[0].save(
-            folder
-        )
+        tasks = [one.task_entry for one in result.rows if one.dataset == case.dataset]
+        task = max(tasks, key=lambda task: task.is_supervised)
+        load_prepared(data, config.seed, task)[0].save(folder)
     job = Job(case=case, data=folder, seed=config.seed)
     view = splits.view(job, raw=False)
     params = interface_of(case.algorithm).defaults | params_for(job, view)

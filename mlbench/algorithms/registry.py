@@ -15,7 +15,8 @@ class Algorithm:
     Algorithms with the same `promise` give the same answer from the same start: identical
     `labels_` for "clusters", identical `kneighbors` for "neighbours", and the same `objective_`
     within the solver's tolerance for any other. Those with `raw_columns` take nominal codes
-    (named in `categorical_features`) and NaN as they are.
+    (named in `categorical_features`) and NaN as they are. One that is `traced` has `max_iter` and
+    `objective_`, and the page draws its objective against time.
     """
 
     name: str
@@ -23,6 +24,7 @@ class Algorithm:
     task: str = "classify"
     promise: str | None = None
     raw_columns: bool = False
+    traced: bool = False
 
     def estimator_class(self) -> Any:
         module, name = self.path.split(":")
@@ -30,23 +32,29 @@ class Algorithm:
 
 
 _ALL = [
-    Algorithm("kmeans.lloyd", "kmeans.lloyd:LloydKMeans", "cluster", promise="clusters"),
-    Algorithm("kmeans.hamerly", "kmeans.hamerly:HamerlyKMeans", "cluster", promise="clusters"),
-    Algorithm("kmeans.elkan", "kmeans.elkan:ElkanKMeans", "cluster", promise="clusters"),
+    Algorithm(
+        "kmeans.lloyd", "kmeans.lloyd:LloydKMeans", "cluster", promise="clusters", traced=True
+    ),
+    Algorithm(
+        "kmeans.hamerly", "kmeans.hamerly:HamerlyKMeans", "cluster", promise="clusters", traced=True
+    ),
+    Algorithm(
+        "kmeans.elkan", "kmeans.elkan:ElkanKMeans", "cluster", promise="clusters", traced=True
+    ),
     Algorithm("knn.brute", "knn.brute:BruteNeighbors", promise="neighbours"),
     Algorithm("knn.filtered", "knn.filtered:FilteredNeighbors", promise="neighbours"),
     Algorithm("knn.ball_tree", "knn.ball_tree:BallTreeNeighbors", promise="neighbours"),
     Algorithm("knn.cover_tree", "knn.cover_tree:CoverTreeNeighbors", promise="neighbours"),
     Algorithm("knn.vp_tree", "knn.vp_tree:VantagePointNeighbors", promise="neighbours"),
     Algorithm("knn.ball_cover", "knn.ball_cover:BallCoverNeighbors", promise="neighbours"),
-    Algorithm("logistic.lbfgs", "logistic.lbfgs:LbfgsLogistic"),
-    Algorithm("logistic.sgd", "logistic.sgd:SgdLogistic"),
-    Algorithm("logistic.dcd", "logistic.dcd:DualLogistic"),
+    Algorithm("logistic.lbfgs", "logistic.lbfgs:LbfgsLogistic", traced=True),
+    Algorithm("logistic.sgd", "logistic.sgd:SgdLogistic", traced=True),
+    Algorithm("logistic.dcd", "logistic.dcd:DualLogistic", traced=True),
     Algorithm("logistic.kernel_sgd", "logistic.kernel_sgd:KernelLogistic"),
     Algorithm("linear.passive_aggressive", "linear.passive_aggressive:PassiveAggressive"),
     Algorithm("svm.smo", "svm.smo:SmoSvm", promise="dual optimum"),
     Algorithm("svm.sgd", "svm.sgd:BudgetSvm"),
-    Algorithm("svm.linear", "svm.linear:LinearSvm"),
+    Algorithm("svm.linear", "svm.linear:LinearSvm", traced=True),
     Algorithm("svm.rks", "svm.rks:RandomFeatureSvm"),
     Algorithm("tree.c45", "tree.c45:C45Tree", raw_columns=True),
     Algorithm("forest.random", "forest.random:RandomForest"),

@@ -27,7 +27,7 @@ class Progress:
         self._console = Console(stderr=True)
         self._is_live = sys.stderr.isatty() and not self._console.is_dumb_terminal
         self._started = self._began = self._logged = time.monotonic()
-        self._done = 0
+        self._done = self._total = 0
         self._heading = self._loading = ""
         self._has_told_of_compiling = False
 
@@ -44,11 +44,8 @@ class Progress:
 
     def began(self, case: Case, samples_left: int) -> None:
         self._began = self._logged = time.monotonic()
-        count = f"[{self._done + 1}/{self._done + samples_left}]" if samples_left else "[untimed]"
-        # A label such as `naive` says nothing without its experiment.
-        is_clear = case.label.startswith(case.algorithm)
-        title = case.title if is_clear else f"{case.experiment}, {case.title}"
-        self._heading = f"{count} {printable(title)}"
+        self._total = samples_left and self._done + samples_left
+        self._heading = self._heading_of(case)
         if self._is_live:
             self.tick("starting")
 
@@ -65,17 +62,25 @@ class Progress:
             self._logged = now
             self._write(line + "\n")
 
-    def ended(self, reply: Reply) -> None:
-        self._done += 1
+    def ended(self, case: Case, reply: Reply) -> None:
+        heading, self._done = self._heading_of(case), self._done + 1
         if not self._is_live:
             what = (
                 figures.duration(reply.measurement.seconds) if reply.measurement else reply.status
             )
-            self._write(f"{_clock(time.monotonic() - self._started)} {self._heading}: {what}\n")
+            self._write(f"{_clock(time.monotonic() - self._started)} {heading}: {what}\n")
 
     def clear(self) -> None:
         if self._is_live:
             self._write("\r\x1b[K")
+
+    def _heading_of(self, case: Case) -> str:
+        count = f"[{self._done + 1}/{self._total}]" if self._total else "[untimed]"
+        # A label such as `naive` says nothing without its experiment.
+        is_clear = case.label.startswith(case.algorithm)
+        return (
+            f"{count} {printable(case.title if is_clear else f'{case.experiment}, {case.title}')}"
+        )
 
     def _write(self, text: str) -> None:
         with contextlib.suppress(OSError):  # a closed log is no reason to lose the run

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mlbench.cli.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.planning.plan import Plan
-    from mlbench.runner.unselected import PlanAll
+    from mlbench.runner.resume.unselected import PlanAll
 
 Details = Annotated[
     bool, Option("--details", help="Also show peak memory, objectives and work counts.")

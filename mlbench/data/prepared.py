@@ -1,18 +1,28 @@
-"""A dataset as a run uses it, and its form on disk, from which workers read it."""
+"""A dataset as a run uses it. Workers read it from a folder of `.mlb` files."""
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from mlbench.data.dataset import Attribute, Dataset
+from mlbench.data.reader import columns_of_kind
+
+
+def level_counts(attributes: Sequence[Attribute]) -> dict[int, int]:
+    """Each nominal column's number of values, by its position."""
+    return {at: len(attributes[at].values) for at in columns_of_kind(attributes, "nominal")}
+
 
 @dataclass(frozen=True)
 class Part:
-    """Rows with their classes, which are numbered from 0. The rows of a fit have their `groups`."""
+    """Rows with their target, as its task codes it. The rows of a fit have their `groups`."""
 
     X: Any
     y: np.ndarray
@@ -30,58 +40,65 @@ class Part:
             arrays = {"data": X.data, "indices": X.indices, "indptr": X.indptr}
         return arrays | {"y": self.y} | ({} if self.weights is None else {"weights": self.weights})
 
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray], columns: int) -> Self:
-        X = arrays.get("X")
-        if X is None:
-            stored = arrays["data"], arrays["indices"], arrays["indptr"]
-            X = sparse.csr_array(stored, shape=(len(arrays["y"]), columns))
-        return cls(X, arrays["y"], arrays.get("weights"))
-
 
 @dataclass(frozen=True)
 class PreparedData:
-    """`nominal` maps a column to its number of values. Rows in one of `groups` stay together.
-    `leaks` names the columns that were left out as such, and is not stored."""
+    """Rows in one of `groups` stay together. `leaks` names the columns that were left out as such,
+    and is not stored."""
 
     train: Part
     test: Part | None
-    nominal: dict[int, int]
+    attributes: Sequence[Attribute]
     groups: np.ndarray | None = None
     leaks: tuple[str, ...] = ()
+
+    @cached_property
+    def nominal(self) -> dict[int, int]:
+        return level_counts(self.attributes)
 
     @property
     def units(self) -> int:
         """How many ways the training rows can be divided."""
         return len(self.train.y if self.groups is None else np.unique(self.groups))
 
-    def save(self, folder: Path) -> str:
-        """Write it into a new folder, and return a hash of its content."""
+    def content(self) -> tuple[str, dict[str, np.ndarray]]:
+        """All that a model can learn from: its layout as JSON, and its arrays by name."""
         arrays = {f"train.{name}": array for name, array in self.train.arrays().items()}
         if self.test:
             arrays |= {f"test.{name}": array for name, array in self.test.arrays().items()}
         if self.groups is not None:
             arrays["all.groups"] = self.groups
-        layout = json.dumps({"columns": self.train.X.shape[1], "nominal": [*self.nominal.items()]})
-        folder.mkdir()
-        (folder / "layout.json").write_text(layout)
+        layout = {"columns": self.train.X.shape[1], "nominal": [*self.nominal.items()]}
+        return json.dumps(layout), arrays
+
+    def digest(self) -> str:
+        """Stored results are compared by it, so the way to compute it must not change."""
+        layout, arrays = self.content()
         digest = hashlib.sha256(layout.encode())
         for name, array in arrays.items():
-            np.save(folder / f"{name}.npy", array)
             digest.update(f"{name} {array.dtype} {array.shape}".encode())
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
+    def save(self, folder: Path) -> None:
+        from mlbench.data.formats.mlb.writer import write_as_held
+
+        folder.mkdir()
+        groups = None if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        for name, part in {"train": replace(self.train, groups=groups), "test": self.test}.items():
+            if part:
+                target = Attribute(part.y.dtype.name)  # a `.mlb` file's target opens as float64
+                data = Dataset(part.X, part.y, self.attributes, target, part.weights, part.groups)
+                write_as_held(data, folder / f"{name}.mlb")
+
     @classmethod
     def load(cls, folder: Path) -> Self:
-        layout = json.loads((folder / "layout.json").read_text())
-        train, test, shared = (
-            {path.name.split(".")[1]: np.load(path) for path in folder.glob(f"{part}.*.npy")}
-            for part in ("train", "test", "all")
-        )
-        return cls(
-            Part.from_arrays(train, layout["columns"]),
-            Part.from_arrays(test, layout["columns"]) if test else None,
-            dict(layout["nominal"]),
-            shared.get("groups"),
-        )
+        from mlbench.data.loading import load
+
+        def part(data: Dataset) -> Part:
+            # Copied, as mapped pages would be read in under the clock.
+            return Part(data.X.copy(), data.y.astype(data.target.name), data.weights)
+
+        train, tested = load(folder / "train.mlb"), folder / "test.mlb"
+        test = part(load(tested)) if tested.exists() else None
+        return cls(part(train), test, train.attributes, train.groups)

@@ -21,6 +21,7 @@ def import_class(path: str) -> Any:
 
 class Imported(Library):
     name = "import"
+    is_traceable = False
 
     def version(self) -> str:
         """Empty, because each class has a package of its own."""

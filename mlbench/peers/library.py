@@ -53,6 +53,7 @@ class Library(ABC):
 
     name: str
     is_tunable = True
+    is_traceable = True  # its fits can be timed again with fewer iterations
 
     def missing(self) -> str | None:
         """The command that installs the library, if it is absent."""

@@ -5,7 +5,8 @@ from collections import Counter
 
 from mlbench.report.grid import Banner, Caption, Cell, Grid
 from mlbench.report.markdown import escape
-from mlbench.results.gate.change import CONFIDENCE, FALSE_ALARM_RATE, Change, Verdict
+from mlbench.results.analysis.ratios import CONFIDENCE
+from mlbench.results.gate.change import FALSE_ALARM_RATE, Change, Verdict
 from mlbench.results.gate.comparison import Comparison, Finding
 from mlbench.wording import printable
 

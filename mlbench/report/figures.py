@@ -1,8 +1,8 @@
 """Numbers as a table shows them: few characters, and no more digits than mean something."""
 
 from mlbench.metrics.registry import BY_LOSS_NAME
+from mlbench.results.analysis.ratios import Ratio
 from mlbench.results.analysis.speedup import Speedup
-from mlbench.results.analysis.timing import Ratio
 from mlbench.results.record import CaseResult
 
 UNCLEAR = "unclear"

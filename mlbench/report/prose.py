@@ -7,7 +7,8 @@ from mlbench.report.instructions import older_blas
 from mlbench.report.sheet import PUBLISHED_MARK, TIE_MARK, Sheet, absent_libraries
 from mlbench.results.analysis.accuracy import TEST_NAMES, paired_test
 from mlbench.results.analysis.agreement import OBJECTIVE_TOLERANCE, Agreement, check_agreement
-from mlbench.results.analysis.timing import CONFIDENCE, times
+from mlbench.results.analysis.ratios import CONFIDENCE
+from mlbench.results.analysis.timing import times
 from mlbench.results.record import DatasetRecord, Result
 from mlbench.wording import counted
 

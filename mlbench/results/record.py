@@ -249,7 +249,6 @@ class ConfigRecord(BaseModel, extra="allow"):
     budget: float | None = Field(None, gt=0, allow_inf_nan=False)
     memory_limit: int | None = None
     seed: int
-    trace: bool | None = None
     published: str | None = None
     experiments: list[ExperimentRecord]
 

@@ -11,11 +11,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.timing import median_time
 from mlbench.results.record import NOT_STARTED, CaseResult
 from mlbench.runner.protocol import Job, Reply
-from mlbench.runner.resuming import settings_by_row
-from mlbench.runner.schedule import turns_by_value
+from mlbench.runner.schedule import settings_by_row, turns_by_value
 
 OVER_BUDGET = "it needs more than its share of the budget; raise --budget to include it"
 
@@ -28,12 +28,12 @@ _WARM_UP_SECONDS = 0.5
 # Stopping a row ends its worker, and the next row must start another.
 _RESTART_SECONDS = 3
 _CAUTION = 1.5
-_FITS_AN_EXTRA = 3
+_FITS_A_DIAGNOSTIC = 3
 _LAST_FIT = 3  # a search's fit on all its rows, in fits on some of them
 
 
 @dataclass
-class _Search:
+class _SearchShare:
     """`needs` is what each setting that has begun still needs, and `needed` their sum."""
 
     granted: float
@@ -62,7 +62,7 @@ class Budget:
         self._turns = [[case.key for case in turn] for turn in turns_by_value(cases)]
         self._turn_of = {key: turn for turn in self._turns for key in turn}
         self._settings = {key: len(found) for key, found in settings_by_row(cases).items()}
-        self._searches: dict[tuple[str, str, str], _Search] = {}
+        self._searches: dict[Key, _SearchShare] = {}
 
     def spend(self, job: Job, execute: Callable[[Job], Reply]) -> Reply:
         """Carry out `job` within its share, or refuse it if that is hopeless."""
@@ -92,7 +92,7 @@ class Budget:
         costs, own = [_cost(row) for row in self._rows() if row.status == "partial"], _cost(case)
         return _CAUTION * sum(cost for cost in costs if cost <= own) < self._left()
 
-    def _case(self, key: tuple[str, str, str]) -> CaseResult:
+    def _case(self, key: Key) -> CaseResult:
         return self._cases[self._places[key]]
 
     def _rows(self) -> list[CaseResult]:
@@ -106,13 +106,13 @@ class Budget:
 
     def _allowance(self, case: CaseResult, row: CaseResult, job: Job) -> float:
         left = self._left()
-        if job.step.extra:
-            return left if left > _FITS_AN_EXTRA * case.fit_seconds[0] else 0
+        if job.step.diagnostic:
+            return left if left > _FITS_A_DIAGNOSTIC * case.fit_seconds[0] else 0
         if row.measured:
             return left
         share, most = self._share(row)
         if case is not row:
-            search = self._searches.setdefault(row.key, _Search(most, self._settings[row.key]))
+            search = self._searches.setdefault(row.key, _SearchShare(most, self._settings[row.key]))
             return _of_setting(search, case, min(share, search.granted))
         if row.grid:  # its search has been paid for
             return share
@@ -134,7 +134,7 @@ class Budget:
         return share, min(share, _MOST_EQUAL_SHARES * equal) if len(owed) > 1 else share
 
 
-def _of_setting(search: _Search, setting: CaseResult, share: float) -> float:
+def _of_setting(search: _SearchShare, setting: CaseResult, share: float) -> float:
     """Settings that have begun come first, so that a grid that is too large still has a winner."""
     if setting.label in search.needs:
         return share if search.needs[setting.label] <= share else 0
@@ -145,7 +145,7 @@ def _of_setting(search: _Search, setting: CaseResult, share: float) -> float:
     return free / setting.samples_a_repeat * (2 if search.unstarted == 1 else 1) + _WARM_UP_SECONDS
 
 
-def _charge(search: _Search, setting: CaseResult, reply: Reply, seconds: float) -> None:
+def _charge(search: _SearchShare, setting: CaseResult, reply: Reply, seconds: float) -> None:
     """Before the reply is entered in the setting."""
     search.granted -= seconds
     search.unstarted -= setting.label not in search.needs

@@ -23,7 +23,7 @@ class Step(BaseModel):
 
     `start` names the warm state to begin from, and `keep` the one to leave. A fit on all rows
     leaves one for each fold, named by `fold_state`. States are files in the job's `data`.
-    With `extra` it is no sample: the worker draws a trace or a map, and nothing is timed.
+    With `diagnostic` it is no sample: the worker draws a trace or a map, and nothing is timed.
     """
 
     repeat: int = 0
@@ -32,7 +32,7 @@ class Step(BaseModel):
     setting: dict[str, Any] | None = None
     start: str | None = None
     keep: str | None = None
-    extra: Literal["trace", "regions"] | None = None
+    diagnostic: Literal["trace", "regions"] | None = None
 
 
 def fold_state(name: str, fold: int) -> str:
@@ -44,7 +44,8 @@ class Job(BaseModel):
 
     `allowance` is its share of the run's budget: wall seconds for warming up and timing.
     `time_left` is what remains of the budget, for all its stages. `choice` is that of the last
-    reply for its row, which a worker that has since ended may have made.
+    reply for its row, which a worker that has since ended may have made. If it `tunes`, the case
+    is timed at its best: in its quickest setup, and with its caches warm.
     """
 
     case: Case
@@ -56,6 +57,7 @@ class Job(BaseModel):
     allowance: float | None = None
     time_left: float | None = None
     choice: dict[str, Any] | None = None
+    tunes: bool = False
 
 
 class Reply(BaseModel):

@@ -1,5 +1,6 @@
 """Load each dataset once, and put it where workers can read it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,17 @@ from mlbench.results.record import DatasetRecord
 from mlbench.runner.child.diagnostics import scatter_of
 
 
+def stage_datasets(
+    plan: Plan, scratch: Path, announce: Callable[[str], None] = lambda name: None
+) -> tuple[dict[str, Path], list[DatasetRecord]]:
+    """Each dataset's folder by its name, and their records."""
+    folders, records = {name: scratch / str(at) for at, name in enumerate(plan.datasets)}, []
+    for name, folder in folders.items():
+        announce(name)
+        records.append(stage_dataset(plan, name, folder))
+    return folders, records
+
+
 def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
     data, seed = plan.datasets[name], plan.config.seed
     cases = [case for case in plan.cases if case.dataset == name]
@@ -24,7 +36,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
     if prepared.units < 2 * search_folds:
         raise InputError(f"it is too small to search on {search_folds} folds.", data.train or name)
     try:
-        digest = prepared.save(folder)
+        prepared.save(folder)
     except OSError as error:
         advice = "Set TMPDIR to a folder with room for it."
         raise InputError(f"cannot store the data for the run: {error}. {advice}") from error
@@ -33,7 +45,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
     held = int((fold_of_rows(prepared, Split(task, seed)) == 0).sum()) if holds_out else 0
     return DatasetRecord(
         name=name,
-        sha256=digest,
+        sha256=prepared.digest(),
         train_rows=len(train.y) - held,
         test_rows=len(test.y) if test else held or None,
         held_out=holds_out,

@@ -29,7 +29,11 @@ def first_samples(plan, folder):
     [name] = plan.datasets
     dataset, sampler = stage_dataset(plan, name, folder), Sampler(lambda message: None)
     result = made_up.result(made_up.case())
-    result.config, result.datasets, result.cases = plan.config, [dataset], []
+    result.config, result.datasets, result.cases = (
+        made_up.ConfigRecord.of(plan.config),
+        [dataset],
+        [],
+    )
     for case in plan.cases:
         case.rows = FEW_ROWS if dataset.train_rows > FEW_ROWS else None
         if case.label in ("forest.random", "sklearn boosting"):

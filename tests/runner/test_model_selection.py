@@ -43,7 +43,7 @@ def run(tmp_path, monkeypatch):
         def execute(case, step):
             return sampler.sample(Job(case=case, data=tmp_path / "data", step=step))
 
-        for reply in Schedule(cases, plan.config.repeats, execute).take_samples():
+        for _, reply in Schedule(cases, plan.config.repeats, execute).take_samples():
             assert reply.status != "failed", reply.traceback
         return [case for case in cases if case.setting is None]
 

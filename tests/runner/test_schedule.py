@@ -3,7 +3,7 @@ import pytest
 from mlbench.results.analysis.timing import times
 from mlbench.results.record import Measurement, Sample
 from mlbench.runner.protocol import Reply
-from mlbench.runner.schedule import Schedule
+from mlbench.runner.schedule import Schedule, samples_left
 from tests.results.made_up import case
 
 
@@ -23,9 +23,9 @@ def run(cases, repeats=3, seconds=None, errors=None):
         return Reply(measurement=Measurement(fit_seconds=spent, sample=sample))
 
     schedule = Schedule(cases, repeats, execute)
-    planned = schedule.samples_left()
+    planned = samples_left(cases, repeats)
     list(schedule.take_samples())
-    assert schedule.samples_left() == 0
+    assert samples_left(cases, repeats) == 0
     assert len(log) <= planned
     return log
 

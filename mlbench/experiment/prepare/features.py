@@ -1,13 +1,13 @@
 """Which of a file's columns a run learns from, with a line on each kind that it leaves out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mlbench.data.dataset import Attribute, Dataset, Numbered
+from mlbench.data.dataset import Attribute, Dataset, Kind, Numbered
 from mlbench.data.reader import as_dense, columns_of_kind
 from mlbench.experiment.prepare.leaks.copies import distinct_rows
 from mlbench.experiment.prepare.leaks.identifiers import find_identifiers
@@ -16,14 +16,16 @@ from mlbench.experiment.prepare.leaks.row_hashes import block_hashes
 from mlbench.tasks.classify.targets import looks_like_classes
 from mlbench.wording import how_to_keep, listed
 
+_AS_USED: dict[Kind, Kind] = {"string": "nominal", "date": "numeric"}
+
 
 @dataclass
 class Features:
-    """`columns` are positions in the file. `leaks` names those left out for what they hold, and
-    `unusable` those left out for their kind."""
+    """`columns` are positions in the file, and `attributes` describes them. `leaks` names those
+    left out for what they hold, and `unusable` those left out for their kind."""
 
     columns: np.ndarray
-    nominal: dict[int, int] = field(default_factory=dict)
+    attributes: Sequence[Attribute] = ()
     leaks: list[str] = field(default_factory=list)
     unusable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -69,9 +71,10 @@ def choose_features(sets: list[Dataset], keep: list[str]) -> Features:
         features.leaks += leave_out(_recodings(X, train), "Left out, as the target recoded")
 
     features.columns = np.delete(features.columns, list(left_out))
-    coded = np.isin(features.columns, columns_of_kind(train.attributes, "nominal", "string"))
-    for at in np.flatnonzero(coded).tolist():
-        features.nominal[at] = len(train.attributes[features.columns[at]].values)
+    features.attributes = Numbered(range(len(features.columns)))  # LIBSVM's have no names to keep
+    if not isinstance(train.attributes, Numbered):
+        kept = _Chosen(train.attributes, features.columns)
+        features.attributes = [replace(a, kind=_AS_USED.get(a.kind, a.kind)) for a in kept]
     return features
 
 

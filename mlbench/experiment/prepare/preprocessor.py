@@ -5,12 +5,18 @@ become sparse if one-hot coding would make them large and nearly all zeros.
 """
 
 import warnings
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.sparsefuncs import min_max_axis
+
+from mlbench.data.dataset import Attribute
+from mlbench.data.prepared import level_counts
+from mlbench.data.reader import as_dense
 
 # One-hot coding may give sparse rows this many new entries, or as many as they have.
 _SPARE_ENTRIES = 1_000_000
@@ -18,39 +24,87 @@ _SMALL_ARRAY = 1 << 22
 _MOST_CELLS_A_VALUE = 16
 
 
-def has_missing(X: Any) -> bool:
-    return bool(np.isnan(X.data if sparse.issparse(X) else X).any())
-
-
 def is_too_sparse_for_an_array(rows: int, columns: int, values: int) -> bool:
     """Whether an array would be both large, and out of proportion to the values in it."""
     return rows * columns > max(_SMALL_ARRAY, _MOST_CELLS_A_VALUE * values)
 
 
-def encodes_as_sparse(X: Any, nominal: dict[int, int]) -> bool:
-    """Whether these rows are sparse once each nominal value has a column."""
-    columns = X.shape[1] + sum(values - 1 for values in nominal.values() if values > 2)
-    return sparse.issparse(X) or is_too_sparse_for_an_array(X.shape[0], columns, X.size)
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Takes rows whose columns are `attributes`, with nominal values as codes and NaN for gaps.
 
+    A missing nominal value is a level of its own. `gaps` declares the columns where later rows
+    have some, as `attributes` declares their other levels. With `raw`, codes and NaN are kept.
+    """
 
-def preprocess(parts: list[Any], nominal: dict[int, int], scale: str, raw: bool) -> list[Any]:
-    """Transform each matrix by what the first one shows. With `raw`, codes and NaN are kept."""
-    as_sparse = encodes_as_sparse(parts[0], nominal)
-    if not raw and any(map(has_missing, parts)):
-        fill = _moments(parts[0])[0].astype(parts[0].dtype)
-        # A missing nominal value takes the next code, as a level of its own.
-        gaps = set().union(*map(_columns_with_gaps, parts))
-        fill[list(nominal)] = list(nominal.values())
-        nominal = {column: values + (column in gaps) for column, values in nominal.items()}
-        parts = [_imputed(X, fill) for X in parts]
-    if scale != "none":
-        shift, spread = _scaling(parts[0], scale)
-        shift[list(nominal)], spread[list(nominal)] = 0, 1
-        parts = [_scaled(X, shift, spread) for X in parts]
-    if not raw and nominal:
-        skip_first = _skips_first_value(parts[0], nominal)
-        parts = [_one_hot(X, nominal, skip_first, as_sparse) for X in parts]
-    return parts
+    def __init__(
+        self,
+        attributes: Sequence[Attribute],
+        scale: str = "none",
+        raw: bool = False,
+        gaps: Collection[int] = (),
+    ) -> None:
+        self.attributes, self.scale, self.raw, self.gaps = attributes, scale, raw, gaps
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        declared = level_counts(self.attributes)
+        gaps = set() if self.raw else {*self.gaps, *columns_with_gaps(X)}
+        levels = {column: count + (column in gaps) for column, count in declared.items()}
+        self.n_features_in_ = X.shape[1]
+        self.fill_ = self.scaling_ = None
+        if gaps:
+            self.fill_ = _moments(X)[0].astype(X.dtype)
+            self.fill_[list(declared)] = list(declared.values())
+        width = X.shape[1] + sum(count - 1 for count in declared.values() if count > 2)
+        self.is_sparse_ = sparse.issparse(X) or is_too_sparse_for_an_array(len(X), width, X.size)
+        X = self._imputed(X)
+        if self.scale != "none":
+            self.scaling_ = shift, spread = _scaling(X, self.scale)
+            shift[list(levels)], spread[list(levels)] = 0, 1
+        # A column of two values is 0 or 1 already.
+        self.levels_ = {} if self.raw else {at: count for at, count in levels.items() if count > 2}
+        # A first value is stored as nothing, so a column for each could make sparse rows dense.
+        added = X.shape[0] * len(self.levels_)
+        self.skips_first_ = sparse.issparse(X) and added > max(X.nnz, _SPARE_ENTRIES)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        X = self._imputed(X)
+        X = X if self.scaling_ is None else _scaled(X, *self.scaling_)
+        return self._one_hot(X) if self.levels_ else X
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        names = [one.name for at, one in enumerate(self.attributes) if at not in self.levels_]
+        for at, count in self.levels_.items():
+            labels = [*self.attributes[at].values, "?"][self.skips_first_ : count]
+            names += [f"{self.attributes[at].name}={label}" for label in labels]
+        return np.array(names, object)
+
+    def _imputed(self, X: Any) -> Any:
+        if self.fill_ is None:
+            return X
+        if sparse.issparse(X):
+            return _with_values(X, np.where(np.isnan(X.data), self.fill_[X.indices], X.data))
+        return np.where(np.isnan(X), self.fill_, X)
+
+    def _one_hot(self, X: Any) -> Any:
+        """The nominal columns move to the end, a column a value."""
+        codes, counts = X[:, list(self.levels_)], np.array(list(self.levels_.values()))
+        if self.skips_first_:
+            rows, columns, found = sparse.find(codes)
+        else:
+            rows, columns = np.indices(codes.shape).reshape(2, -1)
+            found = as_dense(codes).ravel()
+        starts = np.append(0, np.cumsum(counts - self.skips_first_))
+        offsets = starts[columns] + found - self.skips_first_
+        places = rows.astype(np.int32), offsets.astype(np.int32)
+        plain = X[:, np.setdiff1d(np.arange(X.shape[1]), list(self.levels_))]
+        if self.is_sparse_:
+            ones = sparse.csr_array((np.ones(len(rows), X.dtype), places), (X.shape[0], starts[-1]))
+            return sparse.hstack([sparse.csr_array(plain), ones], format="csr")
+        coded = np.zeros((X.shape[0], plain.shape[1] + starts[-1]), X.dtype)
+        coded[:, : plain.shape[1]] = plain
+        coded[places[0], plain.shape[1] + places[1]] = 1
+        return coded
 
 
 def _moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +114,7 @@ def _moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.nan_to_num(scaler.mean_), np.nan_to_num(scaler.scale_, nan=1)
 
 
-def _columns_with_gaps(X: Any) -> list[int]:
+def columns_with_gaps(X: Any) -> list[int]:
     if sparse.issparse(X):
         return np.unique(X.indices[np.isnan(X.data)]).tolist()
     return np.flatnonzero(np.isnan(X).any(axis=0)).tolist()
@@ -68,12 +122,6 @@ def _columns_with_gaps(X: Any) -> list[int]:
 
 def _with_values(X: Any, values: np.ndarray) -> Any:
     return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
-
-
-def _imputed(X: Any, fill: np.ndarray) -> Any:
-    if sparse.issparse(X):
-        return _with_values(X, np.where(np.isnan(X.data), fill[X.indices], X.data))
-    return np.where(np.isnan(X), fill, X)
 
 
 def _scaling(X: Any, scale: str) -> tuple[np.ndarray, np.ndarray]:
@@ -92,32 +140,3 @@ def _scaled(X: Any, shift: np.ndarray, spread: np.ndarray) -> Any:
     scaled = X - shift.astype(X.dtype)
     scaled /= spread.astype(X.dtype)
     return scaled
-
-
-def _skips_first_value(X: Any, nominal: dict[int, int]) -> bool:
-    """A first value is stored as nothing, so a column for each could make sparse rows dense."""
-    added = X.shape[0] * sum(values > 2 for values in nominal.values())
-    return sparse.issparse(X) and added > max(X.nnz, _SPARE_ENTRIES)
-
-
-def _one_hot(X: Any, nominal: dict[int, int], skip_first: bool, as_sparse: bool) -> Any:
-    """A column of two values is 0 or 1 already. The rest move to the end, a column a value."""
-    wide = {column: values for column, values in nominal.items() if values > 2}
-    if not wide:
-        return X
-    codes = X[:, list(wide)]
-    if skip_first:
-        rows, columns, found = sparse.find(codes)
-    else:
-        rows, columns = np.indices(codes.shape).reshape(2, -1)
-        found = (codes.toarray() if sparse.issparse(X) else codes).ravel()
-    starts = np.cumsum([0, *(values - skip_first for values in wide.values())])
-    places = rows.astype(np.int32), (starts[columns] + found - skip_first).astype(np.int32)
-    plain = X[:, np.setdiff1d(np.arange(X.shape[1]), list(wide))]
-    if as_sparse:
-        ones = sparse.csr_array((np.ones(len(rows), X.dtype), places), (X.shape[0], starts[-1]))
-        return sparse.hstack([sparse.csr_array(plain), ones], format="csr")
-    coded = np.zeros((X.shape[0], plain.shape[1] + starts[-1]), X.dtype)
-    coded[:, : plain.shape[1]] = plain
-    coded[places[0], plain.shape[1] + places[1]] = 1
-    return coded

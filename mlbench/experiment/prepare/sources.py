@@ -62,7 +62,7 @@ def prepare(
         parts.append(replace(part if rows.all() else part.take(np.flatnonzero(rows)), y=y))
     groups = None if sets[0].groups is None else sets[0].groups[kept[0]]
     tested = parts[1] if parts[1:] else None
-    prepared = PreparedData(parts[0], tested, features.nominal, groups, tuple(features.leaks))
+    prepared = PreparedData(parts[0], tested, features.attributes, groups, tuple(features.leaks))
     if task.is_supervised:
         said = len(notes)
         if data.copies != "allow":

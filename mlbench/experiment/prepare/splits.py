@@ -83,7 +83,7 @@ def narrowed(prepared: PreparedData, rows: int, split: Split) -> PreparedData | 
     places = _places_within(strata) / np.bincount(strata)[strata]
     kept = np.sort(kept[np.argsort(places, kind="stable")[:rows]])
     groups = None if prepared.groups is None else prepared.groups[kept]
-    return PreparedData(prepared.train.take(kept), test, prepared.nominal, groups)
+    return PreparedData(prepared.train.take(kept), test, prepared.attributes, groups)
 
 
 def spread_rows(strata: np.ndarray, count: int) -> np.ndarray:

@@ -154,6 +154,7 @@ _COUNTERPARTS = {
 class Weka(Peer):
     name = "weka"
     is_tunable = False  # it has one thread and one solver, and each try would start Java
+    is_traceable = False  # its driver keeps its own clock
     counterparts = _COUNTERPARTS
 
     def missing(self) -> str | None:

@@ -15,7 +15,7 @@ from scipy.special import bdtr, stdtr, stdtrit
 
 from mlbench.experiment.planning.case import Key
 from mlbench.results import mistakes
-from mlbench.results.analysis.timing import CONFIDENCE
+from mlbench.results.analysis.ratios import CONFIDENCE
 from mlbench.results.record import CaseResult, Result, Sample
 
 

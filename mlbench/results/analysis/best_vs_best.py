@@ -5,14 +5,8 @@ from dataclasses import dataclass
 
 from mlbench.experiment.config.model import FASTEST
 from mlbench.experiment.planning.case import OWN_LIBRARIES
-from mlbench.results.analysis.timing import (
-    Phase,
-    Ratio,
-    is_busy,
-    median_time,
-    quiet_times,
-    time_ratio,
-)
+from mlbench.results.analysis.ratios import Ratio, time_ratio
+from mlbench.results.analysis.timing import Phase, is_busy, median_time, quiet_times
 from mlbench.results.record import CaseResult, Result
 
 _PHASES: dict[str | None, Phase] = {"clusters": "fit", "neighbours": "total"}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from mlbench.algorithms.registry import promise_of
 from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.accuracy import tied_with_best
-from mlbench.results.analysis.timing import Phase, is_busy, median_time, quiet_times, time_ratio
+from mlbench.results.analysis.ratios import time_ratio
+from mlbench.results.analysis.timing import Phase, is_busy, median_time, quiet_times
 from mlbench.results.record import CaseResult, Result
 
 # Times that were taken once have no interval, and are tied if they are this close.

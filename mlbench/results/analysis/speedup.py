@@ -12,14 +12,8 @@ from mlbench.errors import InputError
 from mlbench.experiment.config.model import FASTEST, NO_BASELINE
 from mlbench.experiment.planning.case import MEANS_ONLY, OWN_LIBRARIES
 from mlbench.peers.registry import LIBRARY_NAMES
-from mlbench.results.analysis.timing import (
-    Phase,
-    Ratio,
-    is_busy,
-    median_time,
-    quiet_times,
-    time_ratio,
-)
+from mlbench.results.analysis.ratios import Ratio, time_ratio
+from mlbench.results.analysis.timing import Phase, is_busy, median_time, quiet_times
 from mlbench.results.record import CaseResult, Result
 from mlbench.wording import suggestion
 

@@ -1,33 +1,15 @@
-"""A case's times, and the ratio of two cases' with its interval."""
+"""A case's times, one a repeat, and which of them other programs disturbed."""
 
-import math
 import statistics
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
-
-from scipy.special import stdtrit
 
 from mlbench.results.record import CaseResult
 
 Phase = Literal["fit", "predict", "total"]
 
-CONFIDENCE = 0.95
 # A repeat is disturbed if its disturbed samples hold more than this share of its time.
 DISTURBED_SHARE = 0.2
-_CLOCK_TICK = 1e-9  # a time of zero has no logarithm
-
-
-@dataclass(frozen=True)
-class Ratio:
-    """`interval` is None if either side was timed only once."""
-
-    value: float
-    interval: tuple[float, float] | None = None
-
-    @property
-    def is_unclear(self) -> bool:
-        return self.interval is not None and self.interval[0] <= 1 <= self.interval[1]
 
 
 def by_repeat(case: CaseResult, seconds: list[float]) -> list[float]:
@@ -76,21 +58,3 @@ def longest_sample(case: CaseResult) -> float:
     """What the timeout applies to."""
     samples = zip_longest(case.fit_seconds, case.predict_seconds or [], fillvalue=0.0)
     return max(map(sum, samples), default=0)
-
-
-def time_ratio(slow: list[float], fast: list[float]) -> Ratio:
-    """The ratio of the medians, with Welch's t interval on the logarithms of the times."""
-    sides = [[max(seconds, _CLOCK_TICK) for seconds in side] for side in (slow, fast)]
-    value = statistics.median(sides[0]) / statistics.median(sides[1])
-    if min(map(len, sides)) < 2:
-        return Ratio(value)
-    logs = [[math.log(seconds) for seconds in side] for side in sides]
-    variances = [statistics.variance(side) / len(side) for side in logs]
-    if sum(variances) == 0:
-        return Ratio(value, (value, value))
-    freedom = sum(variances) ** 2 / sum(v**2 / (len(side) - 1) for v, side in zip(variances, logs))
-    margin = stdtrit(freedom, (1 + CONFIDENCE) / 2) * math.sqrt(sum(variances))
-    centre = statistics.fmean(logs[0]) - statistics.fmean(logs[1])
-    # It is centred on the means, so a skewed sample could leave the medians' ratio outside.
-    low, high = math.exp(centre - margin), math.exp(centre + margin)
-    return Ratio(value, (min(low, value), max(high, value)))

@@ -6,10 +6,9 @@ from typing import Any
 from mlbench.errors import InputError
 from mlbench.experiment.config.document import read_document
 from mlbench.experiment.config.model import Config, Entry, Experiment
-from mlbench.experiment.planning.case import Case
+from mlbench.experiment.planning.case import Case, Key
 from mlbench.experiment.planning.plan import Plan
 from mlbench.experiment.planning.sweeps import spread_lists
-from mlbench.runner.resuming import Key
 
 
 def find_new_cases(plan: Plan, old_config: Path) -> set[Key]:

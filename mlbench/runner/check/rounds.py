@@ -5,23 +5,43 @@ times and its best time kept, because interference only ever adds time.
 """
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mlbench.experiment.planning.case import Key
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results.record import CaseResult, Measurement, Result
-from mlbench.runner.check.sequential_test import Key
 from mlbench.runner.check.sides import Side
+from mlbench.runner.driver import Driver, Listener
 from mlbench.runner.executors.launch import ForkServer
 from mlbench.runner.executors.limits import Limits
 from mlbench.runner.executors.local import PROCESS_ENDED, LocalExecutor
-from mlbench.runner.protocol import Job, Reply, Step
-from mlbench.runner.schedule import Schedule
+from mlbench.runner.protocol import Reply
 
 _MOST_TURNS = 5
 _TURNS_SECONDS = 0.25
+
+
+@dataclass
+class _SideListener(Listener):
+    side: Side
+    objections: dict[Key, str]
+    stopping: threading.Event
+
+    def began(self, case: CaseResult) -> None:
+        self.tick("")
+
+    def tick(self, activity: str) -> None:
+        if self.stopping.is_set():
+            raise KeyboardInterrupt
+
+    def received(self, case: CaseResult, reply: Reply, host: str) -> None:
+        if objection := self.side.objection(case, reply):
+            self.objections[case.row_key] = objection
 
 
 class Rounds:
@@ -41,11 +61,8 @@ class Rounds:
         self._stopping = threading.Event()
         self.objections: dict[Key, str] = {}
         self.taken = 0
-        for side in sides:  # each side leaves its own warm states beside the data
-            for folder in folders.values():
-                (side.scratch / folder.name).mkdir(parents=True)
-                for file in folder.iterdir():
-                    (side.scratch / folder.name / file.name).symlink_to(file)
+        for side, folder in itertools.product(sides, folders.values()):
+            side.receive_data(folder)
 
     def take(self, keys: list[Key]) -> None:
         with self._executors() as executors:
@@ -63,19 +80,10 @@ class Rounds:
 
     @contextlib.contextmanager
     def _executors(self) -> Iterator[list[LocalExecutor]]:
-        config = self._plan.config
-        assert config.threads
-        assert config.memory_limit
-        limits = Limits(config.timeout, config.memory_limit)
+        limits, scratch = Limits.of(self._plan.config), self._sides[0].scratch.parent
+        launchers = (one.launcher(self._servers, self._plan.import_paths) for one in self._sides)
         with contextlib.ExitStack() as stack:
-            launchers = (
-                one.launcher(self._servers, self._plan.import_paths) for one in self._sides
-            )
-            scratch = self._sides[0].scratch.parent
-            yield [
-                stack.enter_context(LocalExecutor(config.threads, limits, scratch, launcher))
-                for launcher in launchers
-            ]
+            yield [stack.enter_context(LocalExecutor(limits, scratch, one)) for one in launchers]
 
     def _warm_up(self, executors: list[LocalExecutor], keys: list[Key]) -> None:
         """Both sides at once, since these times are thrown away."""
@@ -111,33 +119,14 @@ class Rounds:
 
     def _run(self, executor: LocalExecutor, at: int, key: Key) -> CaseResult:
         """One repeat of a case, with all its folds and settings."""
-        side, config = self._sides[at], self._plan.config
-
-        def execute(case: CaseResult, step: Step) -> Reply:
-            job = Job(
-                case=case,
-                data=side.scratch / self._folders[case.dataset].name,
-                step=step,
-                seed=config.seed,
-                threads=case.threads or config.threads or 1,
-                import_paths=[str(side.moved(Path(one))) for one in self._plan.import_paths],
-            )
-            self._tick("")
-            reply = executor.execute(job, self._tick)
-            if objection := side.objection(case, reply):
-                self.objections[key] = objection
-            return reply
-
-        cases = [
-            CaseResult(**case.model_dump()) for case in self._plan.cases if case.row_key == key
-        ]
-        for _ in Schedule(cases, 1, execute).take_samples():
-            pass
-        return next(case for case in cases if case.key == key)
-
-    def _tick(self, activity: str) -> None:
-        if self._stopping.is_set():
-            raise KeyboardInterrupt
+        side, plan = self._sides[at], self._plan
+        plan = replace(plan, import_paths=[str(side.moved(Path(one))) for one in plan.import_paths])
+        folders = {name: side.scratch / folder.name for name, folder in self._folders.items()}
+        listener = _SideListener(side, self.objections, self._stopping)
+        cases = [CaseResult(**case.model_dump()) for case in plan.cases if case.row_key == key]
+        # A setup that is chosen by timing could differ between the two sides.
+        Driver(plan, folders, executor, listener, tunes=False).take_samples(cases, repeats=1)
+        return cases[0]
 
 
 def _enter_best(row: CaseResult, turns: list[CaseResult]) -> None:

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Iterator
 
+from mlbench.experiment.planning.case import Key
 from mlbench.results.gate.change import Verdict
 from mlbench.results.gate.comparison import Comparison, Finding, Rules, compare_results
 from mlbench.results.record import Result
-from mlbench.runner.resuming import Key
 
 # The samples a side at each look. The first can clear a case, but not condemn it.
 LOOKS = (4, 6, 9, 14, 20, 30, 45, 70)

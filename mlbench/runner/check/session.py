@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from mlbench.errors import InputError
-from mlbench.experiment.planning.case import Case
+from mlbench.experiment.planning.case import Case, Key
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results.gate.change import Verdict
 from mlbench.results.gate.comparison import Comparison, Finding
 from mlbench.runner.check.rounds import Rounds
-from mlbench.runner.check.sequential_test import Key, sample_until_decided
+from mlbench.runner.check.sequential_test import sample_until_decided
 from mlbench.runner.check.sides import WORKER, Side, find_homes, modules_of
 from mlbench.runner.check.untracked_files import link_untracked
 from mlbench.runner.executors.launch import ForkServer
@@ -18,7 +18,7 @@ from mlbench.runner.notices import notify
 from mlbench.runner.provenance.code import find_sources, modules_named
 from mlbench.runner.provenance.environment import empty_result
 from mlbench.runner.provenance.named_files import NamedFiles
-from mlbench.runner.staging import stage_dataset
+from mlbench.runner.staging import stage_datasets
 
 
 class CheckSession:
@@ -51,8 +51,8 @@ class CheckSession:
         lent = link_untracked(self.old.root, self.old.tree, set().union(*map(files.of, plan.cases)))
         # A server may have imported the very code under test, if this is NumPy's repository.
         servers = {n: one for n, one in servers.items() if not one.has_imported(self._homes)}
-        folders = {name: self._scratch / str(at) for at, name in enumerate(plan.datasets)}
-        new = empty_result(plan, [stage_dataset(plan, *item) for item in folders.items()])
+        folders, datasets = stage_datasets(plan, self._scratch)
+        new = empty_result(plan, datasets)
         old = new.model_copy(deep=True)
         rounds = Rounds(plan, [self.old, self.new], [old, new], folders, servers)
 

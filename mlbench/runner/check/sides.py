@@ -4,12 +4,17 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
+from mlbench.data.prepared import PreparedData
 from mlbench.experiment.planning.case import Case
 from mlbench.runner.executors.launch import CODE_PATH, ForkServer, Launcher
 from mlbench.runner.protocol import Reply
 from mlbench.runner.provenance.code import imports_at, is_installed, locate, modules_named
 
 WORKER = Path("mlbench/runner/worker.py")
+# The workers of commits that have this file read loose arrays, not `.mlb` files.
+_ARRAY_READER = Path("mlbench/experiment/material.py")
 
 
 def modules_of(case: Case) -> set[str]:
@@ -64,6 +69,17 @@ class Side:
     def moved(self, folder: Path) -> Path:
         folder = folder.resolve()
         return self.tree / folder.relative_to(self.root) if _is_in(folder, self.root) else folder
+
+    def receive_data(self, folder: Path) -> None:
+        """Into a folder of its own, since it leaves its warm states beside the data."""
+        (own := self.scratch / folder.name).mkdir(parents=True)
+        for file in folder.iterdir():
+            (own / file.name).symlink_to(file)
+        if "mlbench" in self.homes and (self.tree / self.homes["mlbench"] / _ARRAY_READER).exists():
+            layout, arrays = PreparedData.load(folder).content()
+            (own / "layout.json").write_text(layout)
+            for name, array in arrays.items():
+                np.save(own / f"{name}.npy", array)
 
     def launcher(self, servers: dict[int, ForkServer], import_paths: list[str]) -> Launcher:
         # An editable install has put folders of the checkout on the path.

@@ -28,7 +28,7 @@ def diagnose(
     library: Library, job: Job, setup: Setup, splits: SplitCache, compiler: CompilerWatch
 ) -> Reply:
     raw = library.takes_raw_columns(job.case.algorithm)
-    if job.step.extra == "trace":
+    if job.step.diagnostic == "trace":
         return Reply(trace=_trace(library, job, setup, splits.view(job, raw), compiler))
     view = splits.view_of_plane(job, raw, _plane)
     model = Trial(library, job, params_for(job, view), view, setup).fitted_model()

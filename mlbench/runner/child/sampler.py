@@ -2,7 +2,6 @@
 
 import functools
 import gc
-import os
 import traceback
 import warnings
 from collections.abc import Callable
@@ -27,7 +26,6 @@ from mlbench.runner.child.threads import await_idle_pools
 from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.setups import Setup
 from mlbench.runner.child.tuning.tuner import Choice, Tuner
-from mlbench.runner.executors.launch import TUNING_VARIABLE
 from mlbench.runner.protocol import Job, Message, Reply
 from mlbench.runner.provenance.code import code_hash, imported_places, modules_named
 
@@ -76,7 +74,7 @@ class Sampler:
         if is_new:
             self._choices[job.case.key] = self._warm_up(library, job)
         choice = self._choices[job.case.key]
-        if job.step.extra:
+        if job.step.diagnostic:
             self._send(Message(stage="timing"))  # it has a sample's limits
             return diagnose(library, job, choice.setup, self._split_cache, self.compiler)
         measurement = self._measure(library, job, choice.setup)
@@ -124,7 +122,7 @@ class Sampler:
             view, params = self._prepare(library, job)
             trial = Trial(library, job, params, view, setup)
         # One of a search's many fits follows another like it, and is not worth the wait.
-        at_its_best = os.environ.get(TUNING_VARIABLE) and job.case.setting is None
+        at_its_best = job.tunes and job.case.setting is None
         if at_its_best:
             with self._stages.enter("preparing", "warming_up"):
                 await_idle_pools()

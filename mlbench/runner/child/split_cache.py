@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.prepared import Part, PreparedData
-from mlbench.experiment.prepare.preprocessor import preprocess
+from mlbench.experiment.prepare.preprocessor import Preprocessor, columns_with_gaps
 from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_rows
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.runner.protocol import Job
@@ -154,11 +154,12 @@ def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | Non
     prepared = _at_size(prepared, job, split)
     train, test = divide(prepared, split)
     test = other_test or test
-    matrices = [train.X, test.X] if test else [train.X]
-    matrices = preprocess(matrices, prepared.nominal, job.case.scale, raw)
-    test = test and replace(test, X=matrices[1])
-    classes, labels = split.task.fit_target(train.y)
-    train, nominal = replace(train, X=matrices[0], y=labels), prepared.nominal if raw else {}
+    gaps = columns_with_gaps(test.X) if test else []
+    preprocessor = Preprocessor(prepared.attributes, job.case.scale, raw, gaps).fit(train.X)
+    test = test and replace(test, X=preprocessor.transform(test.X))
+    classes, y = split.task.fit_target(train.y)
+    train = replace(train, X=preprocessor.transform(train.X), y=y)
+    nominal = prepared.nominal if raw else {}
     lacks_classes = len(classes) < len(split.task.fit_target(prepared.train.y)[0])
     view = View(split.task, train, test, nominal, classes, lacks_classes)
     if split.folds and split.fold is None:

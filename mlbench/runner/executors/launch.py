@@ -28,8 +28,6 @@ _THREAD_VARIABLES = (
 # Allocator settings, such as the one that Dask gives its own workers, can double one library's
 # time and leave another's alone. The rest would override the thread limit for one library.
 _NOT_INHERITED = ("MALLOC_", "PYTHONMALLOC", "OMP_THREAD_LIMIT", "MKL_DOMAIN_NUM_THREADS")
-# Asks a worker to time every case at its best: in its quickest setup, and with its caches warm.
-TUNING_VARIABLE = "MLBENCH_TUNE_PEERS"
 
 
 class Child(Protocol):
@@ -41,8 +39,9 @@ class Child(Protocol):
 
 
 def _environment(threads: int) -> dict[str, str]:
-    dropped = (*_NOT_INHERITED, TUNING_VARIABLE)
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    kept = {
+        name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)
+    }
     tunables = kept.pop("GLIBC_TUNABLES", "").split(":")
     if others := ":".join(one for one in tunables if not one.startswith("glibc.malloc.")):
         kept["GLIBC_TUNABLES"] = others
@@ -112,12 +111,11 @@ class _Fork:
 class Launcher:
     """Workers import from the folders in `search` first, and work in `folder`.
 
-    `servers` are by thread count. A check gives `variables` of its own, and so its workers tune
-    nothing: a choice made by timing could differ between its two sides.
+    `servers` are by thread count.
     """
 
     search: list[Path] = field(default_factory=lambda: [CODE_PATH])
-    variables: dict[str, str] = field(default_factory=lambda: {TUNING_VARIABLE: "1"})
+    variables: dict[str, str] = field(default_factory=dict)
     servers: dict[int, ForkServer] = field(default_factory=dict)
     folder: Path = field(default_factory=Path)
 

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
+from mlbench.experiment.config.model import Config
 from mlbench.runner.protocol import Message, Stage
 
 # For what is not the case's own time: starting, loading, scoring, and each spell of compiling.
@@ -15,8 +17,13 @@ FIRST_COMPILATION = "compiling for the first time"
 
 @dataclass(frozen=True)
 class Limits:
+    threads: int
     timeout: float
     memory_bytes: int
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(config.threads or 1, config.timeout, config.memory_limit or 0)
 
 
 class Deadline:

@@ -2,7 +2,7 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,18 +11,18 @@ from pydantic import ValidationError
 from mlbench.experiment.planning.case import Case
 from mlbench.results.record import NOT_STARTED
 from mlbench.runner.budget import OVER_BUDGET
+from mlbench.runner.executors.executor import Executor, Tick
 from mlbench.runner.executors.launch import Launcher
 from mlbench.runner.executors.limits import Deadline, Limits
 from mlbench.runner.executors.machine_load import LoadMonitor, read_load, usable_cores
 from mlbench.runner.executors.process import WorkerProcess
 from mlbench.runner.protocol import Job, Reply
+from mlbench.runner.provenance.environment import host_name
 
 # How a reason begins if the worker died, and did not merely raise.
 PROCESS_ENDED = "its process"
 _POLL_SECONDS = 0.05
 _TICK_SECONDS = 0.5
-
-Tick = Callable[[str], None]
 
 
 def _worker_for(case: Case) -> str:
@@ -33,12 +33,10 @@ def _worker_for(case: Case) -> str:
     return f"{name} on {case.threads}" if case.threads else name  # pools are sized at the start
 
 
-class LocalExecutor:
-    def __init__(
-        self, threads: int, limits: Limits, scratch: Path, launcher: Launcher | None = None
-    ) -> None:
+class LocalExecutor(Executor):
+    def __init__(self, limits: Limits, scratch: Path, launcher: Launcher | None = None) -> None:
         self._launcher = launcher or Launcher()
-        self._threads, self._limits, self._scratch = threads, limits, scratch
+        self._limits, self._scratch = limits, scratch
         self._workers: dict[str, WorkerProcess] = {}
         self._choices: dict[tuple[str, ...], dict[str, Any]] = {}
         self._ended_seconds, cores = 0.0, usable_cores()
@@ -55,15 +53,17 @@ class LocalExecutor:
         """Start workers early, so that they import side by side."""
         for case in cases:
             if (name := _worker_for(case)) not in self._workers:
-                threads = case.threads or self._threads
+                threads = case.threads or self._limits.threads
                 self._workers[name] = WorkerProcess(threads, self._scratch, self._launcher)
+
+    def host_of(self, case: Case) -> str:
+        return host_name()
 
     def pause(self) -> None:
         for worker in self._workers.values():
             worker.pause()
 
     def execute(self, job: Job, tick: Tick) -> Reply:
-        """`tick` is told what the worker is doing, twice a second."""
         self.start([job.case])
         name = _worker_for(job.case)
         for other in self._workers.keys() - {name}:

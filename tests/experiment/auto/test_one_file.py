@@ -104,9 +104,7 @@ def test_the_saved_config_records_each_decision(tmp_path):
         "balanced"
     }
     assert "copies: together" in made.config_text
-    assert load_prepared(data, 0, find_task("classify"))[0].save(tmp_path / "a") == material.save(
-        tmp_path / "b"
-    )
+    assert load_prepared(data, 0, find_task("classify"))[0].digest() == material.digest()
 
 
 def test_a_quantity_is_classes_only_for_one_who_insists(tmp_path):

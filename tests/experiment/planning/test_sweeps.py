@@ -29,7 +29,7 @@ def test_a_bad_thread_count_gets_its_line(plan_of):
 
 
 def test_sizes_are_nested_stratified_and_share_their_test_rows():
-    material = PreparedData(Part(np.arange(400)[:, None], np.arange(400) % 4 // 3), None, {})
+    material = PreparedData(Part(np.arange(400)[:, None], np.arange(400) % 4 // 3), None, ())
     small, large = (narrowed(material, rows, Split(find_task("classify"), 0)) for rows in (40, 200))
     assert {*small.train.X.flat} < {*large.train.X.flat}
     assert np.bincount(small.train.y).tolist() == [30, 10]

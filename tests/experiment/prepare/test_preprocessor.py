@@ -1,14 +1,38 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from mlbench.experiment.prepare.preprocessor import preprocess
+from mlbench.data.dataset import Attribute
+from mlbench.experiment.prepare.preprocessor import Preprocessor, columns_with_gaps
 
 nan = np.nan
 NOMINAL = {1: 3, 2: 2}
 TRAIN = np.array([[0, 2, 1], [4, 2, 0], [nan, 0, 1], [2, nan, nan]], np.float32)
 TEST = np.array([[nan, nan, 0], [100, 1, nan]], np.float32)
+
+
+def attributes(width, nominal):
+    return [
+        Attribute(f"c{at}", "nominal", tuple("abc"[: nominal[at]].ljust(nominal[at])))
+        if at in nominal
+        else Attribute(f"c{at}")
+        for at in range(width)
+    ]
+
+
+def preprocess(parts, nominal, scale, raw):
+    columns, gaps = attributes(parts[0].shape[1], nominal), columns_with_gaps(parts[-1])
+    return list(map(Preprocessor(columns, scale, raw, gaps).fit(parts[0]).transform, parts))
+
+
+def test_it_names_its_columns_and_can_be_pickled():
+    fitted = pickle.loads(pickle.dumps(Preprocessor(attributes(3, NOMINAL), "minmax").fit(TRAIN)))
+    names = " ".join(fitted.get_feature_names_out())
+    assert names == "c0 c1=a c1=b c1=c c1=? c2=a c2=b c2=?"
+    assert_array_equal(fitted.transform(TEST[1:]), [[25, 0, 1, 0, 0, 0, 0, 1]])
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])

@@ -65,11 +65,11 @@ def test_clustering_needs_no_classes():
 @pytest.mark.parametrize("is_sparse", [False, True])
 def test_workers_read_what_was_stored_and_the_hash_follows_the_content(tmp_path, is_sparse):
     stored = material(y=[0, 1], is_sparse=is_sparse)[0]
-    digest = stored.save(tmp_path / "a")
+    stored.save(tmp_path / "a")
     read = PreparedData.load(tmp_path / "a")
     assert (sparse.issparse(read.train.X), read.nominal) == (is_sparse, stored.nominal)
-    assert read.save(tmp_path / "b") == digest
-    assert material(y=[0, 1], size=2, is_sparse=is_sparse)[0].save(tmp_path / "c") != digest
+    assert read.digest() == stored.digest()
+    assert material(y=[0, 1], size=2, is_sparse=is_sparse)[0].digest() != stored.digest()
 
 
 @pytest.mark.parametrize(

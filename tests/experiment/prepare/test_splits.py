@@ -39,7 +39,7 @@ def rows_in(split, has_test=False):
     rows = np.arange(len(Y))
     test = Part(-1 - rows[:, None], Y) if has_test else None
     return [
-        set(part.X[:, 0]) for part in divide(PreparedData(Part(rows[:, None], Y), test, {}), split)
+        set(part.X[:, 0]) for part in divide(PreparedData(Part(rows[:, None], Y), test, ()), split)
     ]
 
 

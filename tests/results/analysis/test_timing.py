@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mlbench.results.analysis.timing import time_ratio
+from mlbench.results.analysis.ratios import time_ratio
 
 
 def test_the_interval_is_welchs_on_log_times():

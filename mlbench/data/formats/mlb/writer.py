@@ -6,11 +6,14 @@ import struct
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 import numpy as np
 
-from mlbench.data.convert.outline import Outline
+from mlbench.data.convert.outline import Outline, ValueRange
+from mlbench.data.dataset import Dataset
 from mlbench.data.formats.mlb.layout import ALIGNMENT, HEADER, encode_header
 from mlbench.data.reader import NO_GROUP, Block, as_sparse, columns_of_kind
 
@@ -39,6 +42,26 @@ def write_mlb(file: BinaryIO, outline: Outline, blocks: Iterable[Block]) -> None
             ) as out:
                 spool.seek(0)
                 shutil.copyfileobj(spool, out)
+
+
+def write_as_held(data: Dataset, path: Path) -> None:
+    """Data without string columns, in the type that it has, which needs no pass over it."""
+    block, floats = Block(data.X, data.y, data.weights, data.groups), ValueRange(1, whole=False)
+    doubles = replace(floats, fits_float32=False)
+    outline = Outline(
+        data.name,
+        data.attributes,
+        data.target,
+        rows=len(data.y),
+        stored=len(block.cells),
+        sparse=not isinstance(data.X, np.ndarray),
+        value_range=floats if data.X.dtype == np.float32 else doubles,
+        target_range=doubles,
+        weight_range=ValueRange() if data.weights is None else doubles,
+        largest_group=NO_GROUP if data.groups is None else int(data.groups.max()),
+    )
+    with path.open("wb") as file:
+        write_mlb(file, outline, [block])
 
 
 def _member_types(outline: Outline) -> dict[str, np.dtype]:

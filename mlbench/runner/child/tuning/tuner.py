@@ -1,6 +1,5 @@
 """A case's warm-up: rehearse it on a few rows, then find the setup in which it runs best."""
 
-import os
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,7 +15,6 @@ from mlbench.runner.child.threads import await_idle_pools
 from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.racing import Race, Timing
 from mlbench.runner.child.tuning.setups import AS_GIVEN, Setup, candidates, may_be_dense
-from mlbench.runner.executors.launch import TUNING_VARIABLE
 from mlbench.runner.protocol import Job, Step
 
 _MOST_SECONDS = 20
@@ -60,7 +58,7 @@ class Tuner:
 
     def tune(self, first: Choice, allowance: float | None) -> Choice:
         """The quickest setup that a share of `allowance` can find. Call `rehearse` first."""
-        is_wanted = self._library.is_tunable and os.environ.get(TUNING_VARIABLE)
+        is_wanted = self._library.is_tunable and self._job.tunes
         if not is_wanted or self._rehearsal_seconds is None:
             return first
         problem, algorithm = self._problem, self._job.case.algorithm

@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -164,10 +164,9 @@ class Cluster:
             self._used[facts.host] = facts
 
     def _open_session(self, host: Host) -> None:
-        config, key = self._plan.config, f"mlbench-session-{uuid.uuid4().hex}"
+        key, limits = f"mlbench-session-{uuid.uuid4().hex}", Limits.of(self._plan.config)
         room = int(WORKER_SHARE * host.facts.memory_bytes)
-        limits = Limits(config.timeout, min(config.memory_limit or room, room))
-        arguments = key, config.threads or 1, limits
+        arguments = key, replace(limits, memory_bytes=min(limits.memory_bytes, room))
         # Wrapped, or Dask would take the key among the arguments for a task to wait on.
         host.session = self._submit(host.address, partial(remote.open_session, *arguments), key=key)
         self._await(host.address, host.session)

@@ -28,10 +28,10 @@ class SessionEnded(Exception):
 
 
 class _Session:
-    def __init__(self, threads: int, limits: Limits) -> None:
+    def __init__(self, limits: Limits) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="mlbench-"))
         search = [self.scratch / CODE_FOLDER, *([] if is_installed(CODE_PATH) else [CODE_PATH])]
-        self.executor = LocalExecutor(threads, limits, self.scratch, Launcher(search))
+        self.executor = LocalExecutor(limits, self.scratch, Launcher(search))
         self.in_use = threading.Lock()
         self.has_ended = False
 
@@ -48,10 +48,10 @@ class _Session:
 _sessions: dict[str, _Session] = {}
 
 
-def open_session(key: str, threads: int, limits: Limits) -> None:
+def open_session(key: str, limits: Limits) -> None:
     """`key` is this task's own. Dask forgets it when the client leaves, in whatever way."""
     worker = get_worker()
-    _sessions[key] = _Session(threads, limits)
+    _sessions[key] = _Session(limits)
 
     def end_when_forgotten() -> None:
         while key in worker.state.tasks and worker.status.name not in ("closing", "closed"):

@@ -1,32 +1,34 @@
 """Give each host an experiment at a time, because an experiment's times are compared.
 
-Each experiment follows the same schedule as in a local run, in a thread of its own.
+Each experiment has a driver of its own, in a thread of its own.
 """
 
 import contextlib
 import itertools
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 
 from mlbench.errors import InputError
+from mlbench.experiment.planning.case import Case, Key
 from mlbench.results.record import CaseResult
-from mlbench.runner.budget import Budget
-from mlbench.runner.diagnostics import take_diagnostics
+from mlbench.runner.driver import Driver
 from mlbench.runner.executors.cluster.connection import Cluster, Host, WorkerLost
+from mlbench.runner.executors.executor import Executor, Tick
 from mlbench.runner.ledger import Ledger
 from mlbench.runner.notices import notify
-from mlbench.runner.protocol import Job, Reply, Step
+from mlbench.runner.protocol import Job, Reply
 from mlbench.runner.provenance.code import digest_of
-from mlbench.runner.schedule import Order, Schedule
+from mlbench.runner.schedule import Execute, Order
 
 _MOST_LOSSES = 3
 _MOST_HOSTS = 1024
 _TICK_SECONDS = 0.5
 
 
-def place(cases: list[CaseResult], home: str, hosts: list[str]) -> dict[tuple[str, ...], str]:
+def place(cases: list[CaseResult], home: str, hosts: list[str]) -> dict[Key, str]:
     """The host of each case of an experiment.
 
     A search's time is the sum of its settings'. They are spread only if every row searches the
@@ -42,12 +44,49 @@ def place(cases: list[CaseResult], home: str, hosts: list[str]) -> dict[tuple[st
     return {case.key: chosen[digest_of(case.setting)] for case in cases}
 
 
+@dataclass
+class ClusterExecutor(Executor):
+    """Its caller holds `turn`, which is let go only to wait for a host."""
+
+    cluster: Cluster
+    places: dict[Key, Host]
+    turn: threading.Lock
+
+    def execute(self, job: Job, tick: Tick) -> Reply:
+        with self._waiting():
+            return self.cluster.execute(self.places[job.case.key], job)
+
+    def host_of(self, case: Case) -> str:
+        return self.places[case.key].facts.host
+
+    def starmap(self, execute: Execute, orders: list[Order]) -> Iterable[Reply]:
+        def in_turn(order: Order) -> Reply:
+            with self.turn:
+                return execute(*order)
+
+        # A queue for each host, so that none is idle while another works through its share.
+        hosts = [self.host_of(case) for case, _ in orders]
+        with self._waiting(), contextlib.ExitStack() as stack:
+            queues = {host: stack.enter_context(ThreadPoolExecutor(1)) for host in set(hosts)}
+            sent = [queues[host].submit(in_turn, order) for host, order in zip(hosts, orders)]
+            return [future.result() for future in sent]
+
+    @contextlib.contextmanager
+    def _waiting(self) -> Iterator[None]:
+        self.turn.release()
+        try:
+            yield
+        finally:
+            self.turn.acquire()
+
+
 class Spreader:
-    def __init__(self, cluster: Cluster, ledger: Ledger) -> None:
+    def __init__(
+        self, cluster: Cluster, ledger: Ledger, driver_on: Callable[[Executor], Driver]
+    ) -> None:
         self._cluster, self._ledger, self._result = cluster, ledger, ledger.result
-        self._budget = Budget(self._result.config.budget, ledger.plan.started, self._result.cases)
-        # Held by whichever thread is using the result, and let go only to wait for a host.
-        self._turn = threading.Lock()
+        self._driver_on = driver_on
+        self._turn = threading.Lock()  # held by whichever thread is using the result
         self._pending = list(dict.fromkeys(case.experiment for case in self._result.cases))
         self._running: dict[Future[None], tuple[str, str]] = {}
         self._losses: Counter[str] = Counter()
@@ -63,7 +102,7 @@ class Spreader:
                     for future in wait(self._running, _TICK_SECONDS, FIRST_COMPLETED).done:
                         self._collect(future)
                     with self._turn:
-                        self._ledger.observer.tick(f"{len(self._running)} experiments running")
+                        self._ledger.tick(f"{len(self._running)} experiments running")
             finally:
                 self._cluster.stopping.set()
 
@@ -105,50 +144,9 @@ class Spreader:
                     self._ledger.start_over(experiment)
                     self._pending.insert(0, experiment)
 
-    @contextlib.contextmanager
-    def _waiting(self) -> Iterator[None]:
-        self._turn.release()
-        try:
-            yield
-        finally:
-            self._turn.acquire()
-
-    def _run(self, cases: list[CaseResult], places: dict[tuple[str, ...], Host]) -> None:
-        ledger = self._ledger
-
-        def send(job: Job) -> Reply:
-            with self._waiting():
-                return self._cluster.execute(places[job.case.key], job)
-
-        def execute(case: CaseResult, step: Step) -> Reply:
-            reply = self._budget.spend(ledger.job(case, step), send)
-            ledger.note_origin(case, reply, places[case.key].facts.host)
-            asked[id(reply)] = case
-            return reply
-
-        def execute_in_turn(order: Order) -> Reply:
-            with self._turn:
-                return execute(*order)
-
-        def execute_all(orders: list[Order]) -> list[Reply]:
-            # A queue for each host, so that none is idle while another works through its share.
-            names = [places[case.key].address for case, _ in orders]
-            with self._waiting(), contextlib.ExitStack() as stack:
-                queues = {name: stack.enter_context(ThreadPoolExecutor(1)) for name in set(names)}
-                sent = [queues[name].submit(execute_in_turn, o) for name, o in zip(names, orders)]
-                return [future.result() for future in sent]
-
-        asked: dict[int, CaseResult] = {}
+    def _run(self, cases: list[CaseResult], places: dict[Key, Host]) -> None:
+        driver = self._driver_on(ClusterExecutor(self._cluster, places, self._turn))
         with self._turn:
-            repeats, part = (
-                self._result.config.repeats,
-                self._result.model_copy(update={"cases": cases}),
-            )
-            budget = self._budget
-            schedule = Schedule(
-                cases, repeats, execute, budget.may_repeat, execute_all, budget.is_set
-            )
-            for reply in itertools.chain(schedule.take_samples(), take_diagnostics(part, execute)):
-                ledger.announce(asked.pop(id(reply), cases[0]), is_entered=True)
-                ledger.entered(reply)
-            ledger.save()
+            driver.take_samples(cases, self._result.config.repeats)
+            driver.take_diagnostics(cases, self._result.datasets)
+            self._ledger.save()

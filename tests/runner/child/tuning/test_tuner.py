@@ -3,7 +3,6 @@
 import sys
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +10,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from mlbench.data.dataset import Numbered
 from mlbench.data.prepared import Part, PreparedData
 from mlbench.experiment.planning.case import Case
-from mlbench.runner.check.sides import Side
 from mlbench.runner.child import sampler, stages
-from mlbench.runner.executors.launch import TUNING_VARIABLE, Launcher
 from mlbench.runner.executors.limits import Limits
 from mlbench.runner.executors.local import LocalExecutor
 from mlbench.runner.executors.process import WorkerProcess
@@ -69,7 +67,6 @@ class Frozen(Pooled):
 
 @pytest.fixture
 def job(tmp_path, monkeypatch):
-    monkeypatch.setenv(TUNING_VARIABLE, "1")
     monkeypatch.setattr(Recorder, "fits", ())
     monkeypatch.setattr(time, "perf_counter", lambda: Recorder.now)
 
@@ -77,10 +74,10 @@ def job(tmp_path, monkeypatch):
         X = np.random.default_rng(0).normal(size=(ROWS, 3)) if X is None else X
         if not (folder := tmp_path / "data").exists():
             y = np.arange(X.shape[0]) % 2
-            PreparedData(Part(X, y), Part(X[:50], y[:50]), {}).save(folder)
+            PreparedData(Part(X, y), Part(X[:50], y[:50]), Numbered(range(X.shape[1]))).save(folder)
         names = {"dataset": "d", "experiment": "e", "label": str(params)}
         case = Case(algorithm=algorithm, library=library, params=params, **names)
-        return Job(case=case, data=folder, threads=threads)
+        return Job(case=case, data=folder, threads=threads, tunes=True)
 
     with threadpool_limits(2):
         yield make
@@ -126,7 +123,7 @@ def test_a_choice_outlives_the_worker_that_made_it(job, tmp_path, monkeypatch):
     asked, submit = [], WorkerProcess.submit
     monkeypatch.setattr(WorkerProcess, "submit", lambda *two: (asked.append(two[1]), submit(*two)))
     bayes = "sklearn.naive_bayes:GaussianNB"
-    with LocalExecutor(2, Limits(600, 2**40), tmp_path) as executor:
+    with LocalExecutor(Limits(2, 600, 2**40), tmp_path) as executor:
         jobs = job(bayes), job(bayes, priors="bad"), job(bayes)
         first, broken, again = (executor.execute(one, lambda activity: None) for one in jobs)
     assert (broken.status, again.status) == ("failed", "ok")
@@ -236,12 +233,9 @@ def test_a_sample_waits_for_the_last_ones_threads(job, sample, monkeypatch):
     assert waits == [1]  # after the rehearsal
 
 
-def test_a_check_tries_nothing(job, sample, monkeypatch, tmp_path):
-    side = Side("old", tmp_path, Path.cwd(), {}, tmp_path)
-    assert TUNING_VARIABLE in Launcher().variables
-    assert TUNING_VARIABLE not in side.launcher({}, []).variables
-    monkeypatch.delenv(TUNING_VARIABLE)
-    assert sample(job(slow_if="blas")).measurement.sample.chosen is None
+def test_a_job_that_does_not_tune_tries_nothing(job, sample):
+    untuned = job(slow_if="blas").model_copy(update={"tunes": False})
+    assert sample(untuned).measurement.sample.chosen is None
     assert len(Recorder.fits) == 2
 
 

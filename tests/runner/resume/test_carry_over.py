@@ -6,7 +6,7 @@ import pytest
 
 from mlbench.results.record import Measurement, Sample
 from mlbench.runner.protocol import Reply
-from mlbench.runner.resuming import carry_over
+from mlbench.runner.resume.carry_over import carry_over
 from mlbench.runner.schedule import Schedule
 from tests.results.made_up import case, result
 

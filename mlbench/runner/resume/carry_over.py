@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 
+from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.timing import longest_sample
 from mlbench.results.gate.differences import (
     hardware_difference,
@@ -11,10 +12,8 @@ from mlbench.results.gate.differences import (
     thread_difference,
 )
 from mlbench.results.record import CaseResult, ConfigRecord, Measurement, Result, Sample
+from mlbench.runner.schedule import settings_by_row, wanted_samples
 
-Key = tuple[str, str, str]
-
-SLOW_SECONDS = 60
 _OTHER_LIMIT = "the time or memory limit has changed"
 
 
@@ -58,32 +57,6 @@ def carry_over(
     result.environment.libraries |= {name: libraries[name] for name in used & libraries.keys()}
     losses = {key: _loss(old, restored.get(key), reasons.get(key)) for key, old in known.items()}
     return {key: why for key, why in losses.items() if why}
-
-
-def is_unfinished(result: Result) -> bool:
-    """Whether it was stopped with some work done, and some still to do."""
-    cases = result.rows
-    return any(one.status == "partial" for one in cases) and any(one.samples for one in cases)
-
-
-def shared_cases(earlier: Result, result: Result) -> int:
-    identities = {case.identity for case in result.rows if case.identity}
-    return sum(case.identity in identities for case in earlier.rows)
-
-
-def wanted_samples(case: CaseResult, repeats: int) -> int:
-    """A slow case is not repeated. A setting is needed for as long as its search is."""
-    first = sum(case.fit_seconds[:1]) + sum((case.predict_seconds or [])[:1])
-    return (1 if first > SLOW_SECONDS and case.setting is None else repeats) * case.samples_a_repeat
-
-
-def settings_by_row(cases: list[CaseResult]) -> dict[Key, list[CaseResult]]:
-    """The settings of each search, by its row's key. Any other row has none."""
-    settings = defaultdict(list)
-    for case in cases:
-        if case.setting_of is not None:
-            settings[case.row_key].append(case)
-    return settings
 
 
 def _loss(old: CaseResult, new: CaseResult | None, reason: str | None) -> str | None:

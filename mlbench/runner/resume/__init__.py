@@ -1,0 +1,1 @@
+"""`--resume`: what an earlier result already holds need not run again."""
