@@ -1,13 +1,13 @@
 """Fetch a named dataset's files once, checking each against its SHA-256."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import platformdirs
+import pooch
 
-from mlbench.data.streams.atomic import atomic_write
+from mlbench.data.streams.progress import DownloadBar
 from mlbench.errors import InputError
 
 _TIMEOUT_SECONDS = 15
@@ -24,11 +24,10 @@ def fetch(name: str, checksums: Mapping[str, str], mirrors: Sequence[str]) -> Pa
     wanted = [file for file, digest in checksums.items() if not _matches(folder / file, digest)]
     working, failures = list(mirrors), []
     while wanted and working:
-        try:
-            _download(working[0] + wanted[0], folder / wanted[0], checksums[wanted[0]])
+        if cause := _download(working[0] + wanted[0], folder / wanted[0], checksums[wanted[0]]):
+            failures.append(f"  {working.pop(0)} ({cause})")
+        else:
             wanted.pop(0)
-        except _MirrorError as error:
-            failures.append(f"  {working.pop(0)} ({error})")
     if wanted:
         files = [
             f"  {file}" + (" (the copy there is damaged)" if os.path.exists(folder / file) else "")
@@ -39,37 +38,35 @@ def fetch(name: str, checksums: Mapping[str, str], mirrors: Sequence[str]) -> Pa
     return folder
 
 
-class _MirrorError(Exception):
-    """One mirror failed; another may work."""
-
-
 def _matches(path: Path, digest: str) -> bool:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == digest
-    except OSError:
-        return False
+    return os.access(path, os.R_OK) and path.is_file() and pooch.file_hash(str(path)) == digest
 
 
-def _download(url: str, path: Path, digest: str) -> None:
-    import pooch
+def _download(url: str, path: Path, digest: str) -> str | None:
+    """None once the file is in place, or else why this mirror failed."""
     from requests import HTTPError, RequestException
 
-    from mlbench.data.streams.progress import DownloadBar
+    def downloader(url: str, draft: str, _: object) -> None:
+        os.unlink(draft)  # pooch's draft is private, and the folder may be shared with other users
+        with DownloadBar(path.name) as bar:
+            pooch.HTTPDownloader(bar, 1 << 16, timeout=_TIMEOUT_SECONDS)(url, draft, None)
 
+    log = pooch.get_logger()
+    was_disabled, log.disabled = log.disabled, True
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        pooch.retrieve(url, f"sha256:{digest}", path.name, path.parent, downloader=downloader)
+    except HTTPError as error:
+        return f"HTTP {getattr(error.response, 'status_code', 'error')}"
+    except RequestException:
+        return "no connection"
+    except ValueError:
+        return f"{path.name} has the wrong checksum"
     except OSError as error:
+        cause = getattr(error.__cause__ or error, "strerror", error)
+        if os.path.isdir(path.parent):
+            raise InputError(f"cannot be written: {cause}. Nothing was changed.", path) from None
         advice = "Set MLBENCH_DATA_HOME to a folder that you can write to."
-        raise InputError(f"cannot be made: {error.strerror}. {advice}", path.parent) from None
-    with atomic_write(path) as file, DownloadBar(path.name) as bar:
-        downloader = pooch.HTTPDownloader(bar, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
-        try:
-            downloader(url, file, None)
-        except HTTPError as error:
-            raise _MirrorError(f"HTTP {getattr(error.response, 'status_code', 'error')}") from None
-        except RequestException:
-            raise _MirrorError("no connection") from None
-        file.flush()
-        if not _matches(Path(file.name), digest):
-            raise _MirrorError(f"{path.name} has the wrong checksum")
+        raise InputError(f"cannot be made: {cause}. {advice}", path.parent) from None
+    finally:
+        log.disabled = was_disabled
+    return None

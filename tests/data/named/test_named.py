@@ -8,6 +8,7 @@ import sys
 import threading
 
 import numpy as np
+import pooch
 import pytest
 
 import mlbench
@@ -73,6 +74,28 @@ def test_a_damaged_copy_is_fetched_again_and_a_damaged_download_refused(tmp_path
     for folder in (mirror, tmp_path / "home" / "mnist"):
         (folder / name).write_bytes(b"cut")
     with pytest.raises(InputError, match="wrong checksum"):
+        load_named("mnist")
+
+
+def test_a_download_is_quiet_and_as_readable_as_any_new_file(tmp_path, mirror, monkeypatch):
+    logged = []
+    monkeypatch.setattr(pooch.get_logger().handlers[0], "emit", logged.append)
+    load_named("mnist")
+    assert not logged
+    assert not pooch.get_logger().disabled
+    for name in mnist.CHECKSUMS:
+        assert (tmp_path / "home/mnist" / name).stat().st_mode == (mirror / name).stat().st_mode
+
+
+def test_files_that_are_present_need_no_download_and_no_writing(monkeypatch):
+    load_named("mnist")
+    monkeypatch.delattr(pooch, "retrieve")
+    assert len(load_named("mnist")[0].y) == 3
+
+
+def test_a_home_that_cannot_be_made_gets_advice(tmp_path):
+    (tmp_path / "home").touch()
+    with pytest.raises(InputError, match=r"cannot be made: Not a directory\. Set MLBENCH_DATA"):
         load_named("mnist")
 
 
