@@ -26,7 +26,8 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.formats import registry as formats
 from mlbench.data.formats.in_memory import MemoryReader
 from mlbench.data.named.mnist import read_pixels
-from mlbench.runner.reader_comparison import Lap, run_lap
+from mlbench.results.readers import ReaderRun
+from mlbench.runner.reader_comparison import time_reader
 
 REPEATS = 3
 # Runs a command, then reports its peak memory and its time apart from starting up and compiling.
@@ -78,10 +79,10 @@ def make_files(folder: Path, rows: int) -> tuple[Path, Path, Path]:
     return arff, *paths
 
 
-def lap(reader: str, path: Path) -> Lap:
+def timed_read(reader: str, path: Path) -> ReaderRun:
     format = formats.format_of_suffix(path.name)
     job = {"path": str(path), "format": format, "compression": None, "sparse": False}
-    result = run_lap(reader, job, timeout=600)
+    result = time_reader(reader, job, timeout=600)
     if result.status != "ok":
         sys.exit(f"{reader} on {path.name}: {result.note}")
     return result
@@ -97,16 +98,16 @@ def median_seconds(action: Callable[[], object]) -> float:
     return statistics.median(once() for _ in range(2 * REPEATS - 1))
 
 
-def measure_loading(path: Path, what: str, rival: str, target: float) -> None:
-    ours, theirs = median_seconds(lambda: mlbench.load(path)), lap(rival, path).seconds or 0
+def measure_loading(path: Path, what: str, peer: str, target: float) -> None:
+    ours, theirs = median_seconds(lambda: mlbench.load(path)), timed_read(peer, path).seconds or 0
     detail = f"{ours:.3f} s, {path.stat().st_size / 1e6 / ours:.0f} MB/s; {theirs:.2f} s"
-    show(f"load, {what}, against {rival}", theirs / ours, ">=", target, "x", detail)
+    show(f"load, {what}, against {peer}", theirs / ours, ">=", target, "x", detail)
     data = mlbench.load(path)
     X = data.X
     arrays = [X] if isinstance(X, np.ndarray) else [X.data, X.indices, X.indptr]
     size, peak = (
         sum(a.nbytes for a in [*arrays, data.y]),
-        lap("mlbench", path).peak_memory_bytes or 0,
+        timed_read("mlbench", path).peak_memory_bytes or 0,
     )
     detail = f"{peak / 1e6:.0f} MB for {size / 1e6:.0f} MB"
     show("  peak memory over the arrays returned", peak / size, "<=", 1.5, "x", detail)

@@ -14,7 +14,7 @@ from mlbench.wording import printable
 
 if TYPE_CHECKING:
     from mlbench.data.describe.inspection import Inspection
-    from mlbench.runner.reader_comparison import Lap
+    from mlbench.results.readers import ReaderRun
 
 INPUT_HELP = "A data file, - for standard input, or mnist:train or mnist:test."
 Format = Annotated[
@@ -69,27 +69,27 @@ def load(
     from mlbench.data.streams.progress import ByteBar
     from mlbench.report.file_summary import as_record, render_race, render_summary
 
-    racing = compare or plot is not None
-    if racing and (file == "-" or is_named_part(file) or Path(file).is_fifo()):
+    comparing = compare or plot is not None
+    if comparing and (file == "-" or is_named_part(file) or Path(file).is_fifo()):
         raise InputError("readers can be compared only on a file. Make one with `mlbench convert`.")
     options: dict[str, Any] = {"target": target, "missing": missing}
     options |= {"ignore": ignore or [], "keep": keep or []}
     plot_format = _plot_format(plot) if plot else ""
-    # The plot's file is opened first, so that a wrong path does not waste the race.
+    # The plot's file is opened first, so that a wrong path does not waste the comparison.
     with atomic_write(plot) if plot else contextlib.nullcontext() as picture:
         with ByteBar(printable(os.path.basename(file))) as bar:
             inspection = inspect_file(file, format, Hints.of(**options), bar.show)
-        laps = _race(inspection, options, timeout) if racing else []
+        runs = _time_readers(inspection, options, timeout) if comparing else []
         if picture:
             from mlbench.report.memory_plot import plot_memory
 
-            plot_memory(laps, os.path.basename(file), picture, plot_format)
+            plot_memory(runs, os.path.basename(file), picture, plot_format)
     if as_json:
-        print(json.dumps(as_record(inspection, laps), indent=2))
+        print(json.dumps(as_record(inspection, runs), indent=2))
         return
     print(render_summary(inspection))
-    if laps:
-        print(f"\n{render_race(laps, inspection, page_width())}")
+    if runs:
+        print(f"\n{render_race(runs, inspection, page_width())}")
     if plot:
         print(f"Drew {printable(str(plot))}")
 
@@ -100,10 +100,12 @@ def _plot_format(plot: Path) -> str:
     return plot.suffix[1:].lower()
 
 
-def _race(inspection: "Inspection", options: dict[str, Any], timeout: float) -> list["Lap"]:
+def _time_readers(
+    inspection: "Inspection", options: dict[str, Any], timeout: float
+) -> list["ReaderRun"]:
     from rich.console import Console
 
-    from mlbench.runner.reader_comparison import RIVALS, run_lap
+    from mlbench.runner.reader_comparison import PEER_READERS, time_reader
 
     job = options | {
         "path": os.path.expanduser(inspection.file),
@@ -111,8 +113,8 @@ def _race(inspection: "Inspection", options: dict[str, Any], timeout: float) -> 
         "compression": inspection.compression,
         "sparse": inspection.summary.sparse,
     }
-    laps, console = [], Console(stderr=True)
-    for reader in ("mlbench", *RIVALS):
+    runs, console = [], Console(stderr=True)
+    for reader in ("mlbench", *PEER_READERS):
         with console.status(f"Timing {reader}"):
-            laps.append(run_lap(reader, job, timeout))
-    return laps
+            runs.append(time_reader(reader, job, timeout))
+    return runs

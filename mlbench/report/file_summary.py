@@ -9,7 +9,7 @@ from typing import Any
 from mlbench.data.describe.inspection import Inspection
 from mlbench.data.describe.summary import Summary
 from mlbench.report.figures import duration, factor, size
-from mlbench.runner.reader_comparison import Lap
+from mlbench.results.readers import ReaderRun as Lap
 from mlbench.wording import counted, printable
 
 _FORMAT_NAMES = {"parquet": "Parquet", "mlb": ".mlb", "named": "named dataset"}

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from matplotlib.figure import Figure
 
 from mlbench.report.figures import duration, size
-from mlbench.runner.reader_comparison import Lap
+from mlbench.results.readers import ReaderRun as Lap
 from mlbench.wording import printable
 
 _COLOURS = {

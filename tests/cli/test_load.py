@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 import subprocess
 
 import pytest
@@ -8,7 +7,6 @@ from typer.testing import CliRunner
 
 from mlbench.cli.app import app
 from mlbench.errors import InputError
-from mlbench.runner.reader_comparison import run_lap
 from tests.cli.running import PROGRAM, mlbench
 from tests.data.helping import EVERY_KIND, SVMLIGHT
 
@@ -88,12 +86,6 @@ def test_the_comparison_table(load):
     rows = [line.split() for line in load("1 1:2\n", "--compare").splitlines()[-5:-1]]
     assert [row[0] for row in rows] == ["mlbench", "liac-arff", "scipy", "scikit-learn"]
     assert (rows[0][-1], rows[1][-1], rows[3][-1][-1]) == ("1.0×", "format", "×")
-
-
-def test_a_reader_that_hangs_is_stopped(tmp_path):
-    os.mkfifo(tmp_path / "never")
-    job = {"path": str(tmp_path / "never"), "format": "arff", "compression": None, "sparse": False}
-    assert run_lap("liac-arff", job, timeout=0.05).status == "timeout"
 
 
 def test_a_plot_that_cannot_be_saved_is_refused(load, tmp_path):

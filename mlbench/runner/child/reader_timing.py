@@ -1,4 +1,4 @@
-"""The child process of `reader_race`: warm one reader up, then time it on the whole file."""
+"""The child process of `reader_comparison`: warm one reader up, then time it on a whole file."""
 
 import bz2
 import gzip
@@ -93,4 +93,4 @@ def _message(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], json.loads(sys.argv[2]))
+    main(*json.loads(input()))

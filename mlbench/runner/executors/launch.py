@@ -49,6 +49,18 @@ def _environment(threads: int) -> dict[str, str]:
     return kept | dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
+def python_path(search: Iterable[str | Path] = (CODE_PATH,)) -> dict[str, str]:
+    """The variable that makes a child import from these folders first."""
+    folders = filter(None, [*map(str, search), os.environ.get("PYTHONPATH")])
+    return {"PYTHONPATH": os.pathsep.join(folders)}
+
+
+def start_module(module: str, **options: Any) -> subprocess.Popen[bytes]:
+    """Run a module in a new interpreter, with pipes for its input and output."""
+    command = [sys.executable, "-P", "-m", module]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+
+
 class ForkServer:
     """The parent's end of `fork_server.py`."""
 
@@ -123,15 +135,12 @@ class Launcher:
 
     def start(self, threads: int, log: IO[bytes]) -> Child:
         search = list(map(str, self.search))
-        path = os.pathsep.join(filter(None, [*search, os.environ.get("PYTHONPATH")]))
-        variables = self.variables | {"PYTHONPATH": path}
+        variables = self.variables | python_path(search)
         if server := self.servers.get(threads):
             request = {"search": search, "variables": variables, "folder": str(self.folder)}
             return _Fork(server, request, log)
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "mlbench.runner.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+        return start_module(
+            "mlbench.runner.worker",
             stderr=log,
             cwd=self.folder,
             env=_environment(threads) | variables,
