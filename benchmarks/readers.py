@@ -21,7 +21,7 @@ import numpy as np
 
 import mlbench
 from mlbench.data.convert.conversion import convert
-from mlbench.data.convert.outline import draw_outline
+from mlbench.data.convert.outline import read_outline
 from mlbench.data.dataset import Dataset
 from mlbench.data.formats import registry as formats
 from mlbench.data.formats.in_memory import MemoryReader
@@ -59,7 +59,7 @@ def show(what: str, figure: float, bound: str, target: float, unit: str, detail:
 def write(data: Dataset, path: Path) -> Path:
     reader, format = MemoryReader(data, "named"), formats.format_of_suffix(path.name)
     with path.open("wb") as file:
-        formats.writer_function(str(format))(file, draw_outline(reader), reader.blocks())
+        formats.writer_function(str(format))(file, read_outline(reader), reader.blocks())
     return path
 
 

@@ -26,7 +26,7 @@ def collect(reader: Reader, dtype: np.dtype) -> Dataset:
     with np.errstate(over="raise", under="ignore"):
         for block in reader.blocks():
             strings.intern(block)
-            matrix.extend(block.X)
+            matrix.extend(block.X, y.size)
             for column, values, default in (
                 (weights, block.weights, 1),
                 (groups, block.groups, NO_GROUP),
@@ -36,7 +36,7 @@ def collect(reader: Reader, dtype: np.dtype) -> Dataset:
                     column.extend(values)
             y.extend(block.y)
     return Dataset(
-        X=matrix.finish(len(reader.attributes), reader.spare_columns),
+        X=matrix.finish(y.size, len(reader.attributes), reader.spare_columns),
         y=y.finish(),
         attributes=strings.describe(reader.attributes, first=0),
         target=strings.describe([reader.target], first=len(reader.attributes))[0],
@@ -58,36 +58,32 @@ class _Matrix:
     """Rows that stay dense until the first sparse block."""
 
     def __init__(self, dtype: np.dtype) -> None:
-        self._rows = 0
         self._values = GrowingArray(dtype)
         self._indices = GrowingArray(np.int32)
         self._starts = GrowingArray(np.int64)
 
-    def extend(self, X: np.ndarray | sparse.csr_array) -> None:
+    def extend(self, X: np.ndarray | sparse.csr_array, rows_so_far: int) -> None:
         if not self._starts.size:
             if isinstance(X, np.ndarray):
-                self._values.extend(X)
-                self._rows += len(X)
-                return
-            self._become_sparse(X.shape[1])
+                return self._values.extend(X)
+            self._become_sparse(rows_so_far, X.shape[1])
         X = as_sparse(X)
         self._starts.extend(X.indptr[1:].astype(np.int64) + self._values.size)
         self._values.extend(X.data)
         self._indices.extend(X.indices)
-        self._rows += X.shape[0]
 
-    def _become_sparse(self, width: int) -> None:
-        dense = self._values.finish().reshape(self._rows, width)
-        self._values, self._rows = GrowingArray(dense.dtype), 0
+    def _become_sparse(self, rows: int, width: int) -> None:
+        dense = self._values.finish().reshape(rows, width)
+        self._values = GrowingArray(dense.dtype)
         self._starts.extend(np.zeros(1))
         step = max(1, BLOCK_CELLS // (width + 1))
         for start in range(0, len(dense), step):
-            self.extend(dense[start : start + step])
+            self.extend(dense[start : start + step], start)
 
-    def finish(self, width: int, spare_columns: int) -> np.ndarray | sparse.csr_array:
+    def finish(self, rows: int, width: int, spare_columns: int) -> np.ndarray | sparse.csr_array:
         values = self._values.finish()
         if not self._starts.size:
-            return values.reshape(self._rows, width)
+            return values.reshape(rows, width)
         index_type = np.int32 if len(values) < 1 << 31 else np.int64
         indices: np.ndarray = self._indices.finish().astype(index_type, copy=False)
         if spare_columns:

@@ -13,7 +13,7 @@ from mlbench.data.formats.in_memory import MemoryReader
 from mlbench.data.locating import refusal_of_large_value
 from mlbench.data.named import registry as named
 from mlbench.data.opening import Place, is_named_part, open_reader, shown_name
-from mlbench.data.pairing import conform, settle
+from mlbench.data.pairing import align, conform
 from mlbench.data.reader import Hints, Reader
 from mlbench.data.selection import changes_columns, selected, without_target
 from mlbench.errors import InputError
@@ -84,7 +84,7 @@ def read_pair(
         first_hints, first_dtype = (Hints(), np.dtype(float)) if choose_later else (hints, dtype)
         first = _read(reader, first_hints, first_dtype, train)
     second = read_file(test, format, hints_like(first, first_hints), first_dtype)
-    first, second = settle(first, second, shown_name(test))
+    first, second = align(first, second, shown_name(test))
     if choose_later:
         first = _read(MemoryReader(first, "libsvm"), hints, dtype, train)
         second = _read(MemoryReader(second, "libsvm"), hints, dtype, test)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from mlbench.data.opening import Place, shown_name
-from mlbench.data.reader import Reader
+from mlbench.data.reader import Reader, as_sparse
 from mlbench.errors import InputError
 from mlbench.wording import quoted
 
@@ -20,23 +20,19 @@ def refusal_of_large_value(
     file, done = shown_name(path), 0
     can_reread = os.path.isfile(path) or os.path.isdir(path)
     if can_reread:
-        reader.settle()
+        reader.find_columns()
     for block in reader.blocks() if can_reread else ():
-        cells = block.cells
-        for at in np.flatnonzero(np.abs(cells) > np.finfo(dtype).max).tolist():
-            if isinstance(block.X, np.ndarray):
-                row, column = divmod(at, block.X.shape[1])
-            else:
-                row, column = int(block.X.indptr.searchsorted(at, "right")) - 1, block.X.indices[at]
-            name = reader.attributes[column].name
-            if np.isfinite(cells[at]):
-                cause = f"{cells[at]:g} is too large for {dtype}. Use float64."
+        cells = as_sparse(block.X).tocoo()
+        for at in np.flatnonzero(np.abs(cells.data) > np.finfo(dtype).max).tolist():
+            row, name = done + int(cells.row[at]), reader.attributes[cells.col[at]].name
+            if np.isfinite(cells.data[at]):
+                cause = f"{cells.data[at]:g} is too large for {dtype}. Use float64."
             elif unused is not None and name not in unused:
                 cause = "a value is infinite. Correct it, mark it as missing, or ignore the column."
             else:
                 continue
-            line = next(itertools.islice(reader.row_lines(), done + row, None), None)
-            place = quoted(name) if line else f"row {done + row + 1:,} of {quoted(name)}"
+            line = next(itertools.islice(reader.row_lines(), row, None), None)
+            place = quoted(name) if line else f"row {row + 1:,} of {quoted(name)}"
             return InputError(f"in {place}, {cause}", file, line)
         done += len(block.y)
     return InputError(f"holds a number that is too large for {dtype}. Use float64.", file)

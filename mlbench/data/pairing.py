@@ -17,7 +17,7 @@ from mlbench.wording import listed, quoted
 _TEXT = ("nominal", "string")
 
 
-def settle(train: Dataset, test: Dataset, file: str) -> tuple[Dataset, Dataset]:
+def align(train: Dataset, test: Dataset, file: str) -> tuple[Dataset, Dataset]:
     """Both with the same attributes and target. `file` is the test file, for messages."""
     if sparse.issparse(train.X) or sparse.issparse(test.X):
         train, test = (replace(data, X=as_sparse(data.X)) for data in (train, test))
@@ -88,16 +88,16 @@ def _recoded(test: Dataset, train: Dataset, file: str) -> Dataset:
     notes = list(test.notes)
     if not isinstance(test.attributes, Numbered):
         pairs = zip(train.attributes, test.attributes)
-        united = [_unite(one, other, file, notes) for one, other in pairs]
+        united = [_merge_attribute(one, other, file, notes) for one, other in pairs]
         recodings = {at: codes for at, (_, codes) in enumerate(united) if codes is not None}
         attributes = tuple(attribute for attribute, _ in united)
         test = replace(test, X=recode_columns(test.X, recodings), attributes=attributes)
-    target, codes = _unite(train.target, test.target, file, notes)
+    target, codes = _merge_attribute(train.target, test.target, file, notes)
     y = test.y if codes is None else recode(test.y, codes)
     return replace(test, target=target, y=y, notes=tuple(notes))
 
 
-def _unite(
+def _merge_attribute(
     train: Attribute, test: Attribute, file: str, notes: list[str]
 ) -> tuple[Attribute, np.ndarray | None]:
     """One attribute for both, and the new code of each of the test file's values if any changes.

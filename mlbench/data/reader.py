@@ -1,7 +1,7 @@
 """What every format's reader offers: its columns, and its rows a block at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -123,7 +123,7 @@ class Reader:
         """The line of each row, if the file is text. For messages, so it need not be quick."""
         return iter(())
 
-    def settle(self) -> None:
+    def find_columns(self) -> None:
         """Make `attributes` final now, reading through the file if it has no header."""
 
     def mapped(self, dtype: np.dtype | None) -> Dataset | None:
@@ -157,6 +157,13 @@ def as_sparse(X: np.ndarray | sparse.csr_array) -> sparse.csr_array:
     return csr_view(X[stored], stored.nonzero()[1].astype(index_type), starts, X.shape[1])
 
 
+def drop_zeros(X: sparse.csr_array) -> None:
+    """Remove the stored zeros of float64 rows. Seen as bits, a negative zero is none, and stays."""
+    X.data = X.data.view(np.int64)
+    X.eliminate_zeros()
+    X.data = X.data.view(np.float64)
+
+
 def as_dense(X: np.ndarray | sparse.csr_array) -> np.ndarray:
     """An array that, unlike SciPy's conversion, keeps the sign of a zero."""
     if isinstance(X, np.ndarray):
@@ -171,4 +178,4 @@ def dense_blocks(block: Block) -> Iterator[Block]:
     step = max(1, BLOCK_CELLS // (block.X.shape[1] + 1))
     for start in range(0, len(block.y), step):
         part = block.rows(start, start + step)
-        yield Block(as_dense(part.X), part.y, part.weights, part.groups, part.strings)
+        yield replace(part, X=as_dense(part.X))

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mlbench.data.describe.inspection import Inspection
-from mlbench.data.describe.summary import Summary
+from mlbench.data.describe.summary import FileSummary as Summary
 from mlbench.report.figures import duration, factor, size
 from mlbench.results.readers import ReaderRun as Lap
 from mlbench.wording import counted, printable

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mlbench.data import limits
-from mlbench.data.convert.losses import DROPPABLE, find_losses, without_losses
-from mlbench.data.convert.outline import Outline, draw_outline
+from mlbench.data.convert.losses import DROPPABLE, find_losses
+from mlbench.data.convert.outline import Outline, read_outline
 from mlbench.data.formats import registry as formats
 from mlbench.data.opening import Place, open_reader, shown_name
 from mlbench.data.reader import Block, Hints, Reader, columns_of_kind
@@ -56,7 +56,7 @@ def convert(
         open_reader(source, format, hints, several_passes=True, on_progress=on_progress) as opened,
     ):
         reader = selected(opened[0], hints, file)
-        outline = draw_outline(reader)
+        outline = read_outline(reader)
         _check(reader, outline, to, dropped, file)
         if to == "libsvm" and (strings := columns_of_kind(reader.attributes, "string")):
             reader = selected(
@@ -65,7 +65,7 @@ def convert(
             outline = replace(outline, attributes=reader.attributes)
         if destination != "-":
             outline.scratch_folder = Path(os.path.realpath(destination)).parent
-        blocks = _unchanged(without_losses(reader, to), outline.rows, file)
+        blocks = _unchanged(reader.blocks(), outline.rows, file)
         formats.writer_function(to)(output, outline, blocks)
     return outline
 

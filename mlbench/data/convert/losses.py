@@ -1,27 +1,24 @@
-"""What a format cannot hold, and how to leave it out when the user agrees to."""
-
-from collections.abc import Iterator
-from dataclasses import replace
+"""What a format cannot hold. Its writer leaves that out, so the user must agree first."""
 
 import numpy as np
 
 from mlbench.data.convert.outline import Outline
+from mlbench.data.dataset import Numbered
 from mlbench.data.formats.delimited.spelling import survives
 from mlbench.data.formats.libsvm.writer import all_numbers, labels_as_numbers
-from mlbench.data.reader import NO_GROUP, Block, Reader, columns_of_kind
+from mlbench.data.reader import NO_GROUP, Reader, as_dense, columns_of_kind
 from mlbench.wording import listed, quoted
 
 DROPPABLE = ("weights", "groups", "labels", "strings", "dates")
-_WEIGHTS, _GROUPS = ("arff", "mlb"), ("libsvm", "mlb")
 _CHANGES = "would be read back as missing, or without its outer spaces"
 
 
 def find_losses(reader: Reader, outline: Outline, format: str) -> dict[str, str]:
     """What would be lost, by its name in `DROPPABLE`, and what dropping it means."""
     losses = {}
-    if outline.weighted and format not in _WEIGHTS:
+    if outline.weighted and format not in ("arff", "mlb"):
         losses["weights"] = "the row weights would be left out"
-    if outline.largest_group > NO_GROUP and format not in _GROUPS:
+    if outline.largest_group > NO_GROUP and format not in ("libsvm", "mlb"):
         losses["groups"] = "the qid of each row would be left out"
     if format == "libsvm":
         losses |= _libsvm_losses(outline)
@@ -34,16 +31,9 @@ def find_losses(reader: Reader, outline: Outline, format: str) -> dict[str, str]
     return losses
 
 
-def without_losses(reader: Reader, format: str) -> Iterator[Block]:
-    for block in reader.blocks():
-        weights = block.weights if format in _WEIGHTS else None
-        yield replace(block, weights=weights, groups=block.groups if format in _GROUPS else None)
-
-
 def _libsvm_losses(outline: Outline) -> dict[str, str]:
-    kinds = ("nominal", "string", "date")
-    columns = [outline.attributes[at] for at in columns_of_kind(outline.attributes, *kinds)]
-    columns.append(outline.target)
+    # LIBSVM's own columns are all numeric, and there can be millions.
+    columns = [outline.target] if isinstance(outline.attributes, Numbered) else outline.columns
     losses = {}
     if names := [c.name for c in columns if c.kind == "nominal" and labels_as_numbers(c) is None]:
         losses["labels"] = f"the labels of {listed(names)} would become 0, 1, 2 and so on"
@@ -56,16 +46,14 @@ def _libsvm_losses(outline: Outline) -> dict[str, str]:
 
 def _csv_losses(reader: Reader, outline: Outline) -> dict[str, str]:
     losses = {}
-    columns = [outline.attributes[at] for at in columns_of_kind(outline.attributes, "nominal")]
-    for column in [*columns, outline.target]:
+    for column in outline.columns:
         if changed := [label for label in column.values if not survives(label)]:
             losses["labels"] = f"the label {quoted(changed[0])} of {quoted(column.name)} {_CHANGES}"
         elif column.values and labels_as_numbers(column) is None and all_numbers(column.values):
             losses["labels"] = f"labels of {quoted(column.name)} that are equal numbers would merge"
     strings = columns_of_kind(outline.attributes, "string")
     for block in reader.blocks() if outline.string_cells else ():
-        codes = block.X[:, strings]
-        codes = codes if isinstance(codes, np.ndarray) else codes.toarray()
+        codes = as_dense(block.X[:, strings])
         codes = np.append(codes, block.y if outline.target.kind == "string" else [])
         for code in np.unique(codes[~np.isnan(codes)]).astype(int).tolist():
             if not survives(block.strings[code]):

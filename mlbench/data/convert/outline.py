@@ -69,7 +69,7 @@ class Outline:
         return [*self.attributes, self.target]
 
 
-def draw_outline(reader: Reader) -> Outline:
+def read_outline(reader: Reader) -> Outline:
     outline = Outline(reader.name, reader.attributes, reader.target, notes=reader.notes)
     dates, strings = (columns_of_kind(reader.attributes, kind) for kind in ("date", "string"))
     for block in reader.blocks():

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 from numba.core import event
 
-from mlbench.data.describe.summary import Summary, summarise
+from mlbench.data.describe.summary import FileSummary, summarise
 from mlbench.data.opening import Place, open_reader, shown_name
 from mlbench.data.reader import Hints
 from mlbench.data.selection import selected
@@ -21,7 +21,7 @@ class Inspection:
     """`content_bytes` is the size after decompression, and `seconds` leaves out compilation."""
 
     file: str
-    summary: Summary
+    summary: FileSummary
     compression: str | None
     content_bytes: int | None
     seconds: float

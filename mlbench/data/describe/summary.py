@@ -14,7 +14,7 @@ MOST_CLASSES = 1000
 
 
 @dataclass
-class Summary:
+class FileSummary:
     """`columns` includes the target, except for LIBSVM, whose label is in no sum either.
 
     `nonzeros` counts the feature cells that are neither zero nor missing, and `numeric_sum` the
@@ -46,8 +46,8 @@ class Summary:
         return self.nonzeros / (self.rows * self.features or 1)
 
 
-def summarise(reader: Reader) -> Summary:
-    summary = Summary(reader.format, reader.name, reader.target, notes=reader.notes)
+def summarise(reader: Reader) -> FileSummary:
+    summary = FileSummary(reader.format, reader.name, reader.target, notes=reader.notes)
     has_header = not isinstance(reader.attributes, Numbered)
     nominal = columns_of_kind(reader.attributes, "nominal")
     not_numeric = columns_of_kind(reader.attributes, "nominal", "string", "date")
@@ -75,7 +75,7 @@ def summarise(reader: Reader) -> Summary:
     return summary
 
 
-def _add_rows(summary: Summary, block: Block) -> None:
+def _add_rows(summary: FileSummary, block: Block) -> None:
     summary.rows += len(block.y)
     summary.sparse |= not isinstance(block.X, np.ndarray)
     summary.weighted |= block.weights is not None
@@ -83,7 +83,9 @@ def _add_rows(summary: Summary, block: Block) -> None:
     summary.weight_sum += len(block.y) if block.weights is None else float(block.weights.sum())
 
 
-def _add_features(summary: Summary, block: Block, nominal: list[int], others: list[int]) -> None:
+def _add_features(
+    summary: FileSummary, block: Block, nominal: list[int], others: list[int]
+) -> None:
     cells = block.cells
     summary.nonzeros += int(np.count_nonzero(cells != 0))
     total = float(cells.sum())
@@ -99,7 +101,7 @@ def _add_features(summary: Summary, block: Block, nominal: list[int], others: li
     summary.numeric_sum += total if others or math.isfinite(total) else _finite_sum(cells)
 
 
-def _add_target(summary: Summary, y: np.ndarray, in_sums: bool) -> np.ndarray:
+def _add_target(summary: FileSummary, y: np.ndarray, in_sums: bool) -> np.ndarray:
     """Returns the values that are not missing."""
     labels = y[~np.isnan(y)]
     summary.missing += len(y) - len(labels)

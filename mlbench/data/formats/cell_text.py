@@ -40,7 +40,7 @@ def write_lines(file: BinaryIO, *parts: Any) -> None:
         file.write(memoryview(text)[: np.frombuffer(starts, np.int64)[len(lines)]])
 
 
-class CellSpeller:
+class CellFormatter:
     """Spells cells of every kind. `quote` makes a label or a string safe for the format."""
 
     def __init__(

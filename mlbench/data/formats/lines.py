@@ -4,6 +4,7 @@ Every chunk ends with a line end, so a kernel that stops at one needs no other b
 """
 
 import codecs
+import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mlbench.data import limits
+from mlbench.data.formats.decimals import WORK_BYTES
 from mlbench.data.streams.source import Source
 from mlbench.errors import InputError
 from mlbench.kernels.parallel import thread_count
@@ -33,11 +35,21 @@ class LineError(Exception):
         self.offset = int(offset)
 
 
-class Scratch:
-    """The buffers for one chunk."""
+@contextlib.contextmanager
+def locating(source: Source, lines: "Lines | None" = None) -> Iterator[None]:
+    """Give a `LineError` its file and line. Without `lines`, its offset is the line itself."""
+    try:
+        yield
+    except LineError as error:
+        line = error.offset + (lines.number if lines else 0)
+        raise InputError(str(error), source.name, line) from None
+
+
+class ChunkBuffers:
+    """The buffers for one chunk. `work` is for the number parser."""
 
     def __init__(self) -> None:
-        self.text = bytearray()
+        self.text, self.work = bytearray(), np.empty(WORK_BYTES, np.uint8)
         self._arrays: dict[str, np.ndarray] = {}
 
     def array(self, name: str, size: int, dtype: Any) -> np.ndarray:
@@ -60,7 +72,7 @@ class Lines:
         if source.head.startswith(codecs.BOM_UTF8):
             source.fill(memoryview(bytearray(codecs.BOM_UTF8)))
 
-    def read(self, scratch: Scratch) -> np.ndarray | None:
+    def read(self, scratch: ChunkBuffers) -> np.ndarray | None:
         """The next chunk, or None at the end."""
         while self._rest or not self.exhausted:
             kept, longest = len(self._rest), limits.LINE_BYTES + 2
@@ -93,50 +105,44 @@ class Lines:
 
     def content_lines(self, comment: bytes) -> Iterator[int]:
         """The numbers of the lines still to come that are neither blank nor comments."""
-        scratch = Scratch()
+        scratch = ChunkBuffers()
         while (text := self.read(scratch)) is not None:
             for line in text.tobytes().splitlines():
                 if line.strip() and not line.lstrip().startswith(comment):
                     yield self.number
                 self.number += 1
 
-    def located(self, error: LineError) -> InputError:
-        return InputError(str(error), self.source.name, self.number + error.offset)
-
     def parsed(
-        self, parse: Callable[[np.ndarray, Scratch], tuple[Parsed, int]]
+        self, parse: Callable[[np.ndarray, ChunkBuffers], tuple[Parsed, int]]
     ) -> Iterator[Parsed]:
         """What `parse` makes of each chunk, in order; it also returns the chunk's line count.
 
         A result may point into its scratch buffers, and is good until the next one is asked for.
         """
         threads = min(thread_count(), _MOST_THREADS)
-        spare = [Scratch() for _ in range(threads + 1 if threads > 1 else 1)]
-        pending: deque[tuple[Future[tuple[Parsed, int]], Scratch]] = deque()
+        spare = [ChunkBuffers() for _ in range(threads + 1 if threads > 1 else 1)]
+        pending: deque[tuple[Future[tuple[Parsed, int]], ChunkBuffers]] = deque()
         failure: Exception | None = None
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                # The first chunk stays on this thread, where Ctrl-C can stop a compilation.
-                while (text := self.read(spare[-1])) is not None:
-                    result, count = parse(text, spare[-1])
-                    self.number += count
-                    yield result
-                    if threads > 1:
-                        break
-                while True:
-                    try:
-                        while spare and not failure and (text := self.read(spare[-1])) is not None:
-                            pending.append((pool.submit(parse, text, spare[-1]), spare.pop()))
-                    except (LineError, InputError) as error:
-                        failure = error  # an earlier line's fault comes first
-                    if not pending:
-                        break
-                    future, scratch = pending.popleft()
-                    result, count = future.result()
-                    self.number += count
-                    yield result
-                    spare.append(scratch)
-                if failure:
-                    raise failure
-            except LineError as error:
-                raise self.located(error) from None
+        with ThreadPoolExecutor(threads) as pool, locating(self.source, self):
+            # The first chunk stays on this thread, where Ctrl-C can stop a compilation.
+            while (text := self.read(spare[-1])) is not None:
+                result, count = parse(text, spare[-1])
+                self.number += count
+                yield result
+                if threads > 1:
+                    break
+            while True:
+                try:
+                    while spare and not failure and (text := self.read(spare[-1])) is not None:
+                        pending.append((pool.submit(parse, text, spare[-1]), spare.pop()))
+                except (LineError, InputError) as error:
+                    failure = error  # an earlier line's fault comes first
+                if not pending:
+                    break
+                future, scratch = pending.popleft()
+                result, count = future.result()
+                self.number += count
+                yield result
+                spare.append(scratch)
+            if failure:
+                raise failure

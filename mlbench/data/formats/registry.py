@@ -10,7 +10,7 @@ from mlbench.errors import InputError
 from mlbench.wording import quoted, suggestion
 
 # A format's package, and its class in that package's `reader` module.
-_HOMES = {
+_PACKAGES = {
     "arff": ("arff", "ArffReader"),
     "libsvm": ("libsvm", "LibsvmReader"),
     "csv": ("delimited", "CsvReader"),
@@ -18,7 +18,7 @@ _HOMES = {
     "parquet": ("parquet", "ParquetReader"),
     "mlb": ("mlb", "MlbReader"),
 }
-FORMATS = tuple(_HOMES)
+FORMATS = tuple(_PACKAGES)
 _SPELLINGS = {name: name for name in FORMATS} | {"svm": "libsvm", "svmlight": "libsvm"}
 _BINARY = {b"PAR1": "parquet", b"PK\3\4": "mlb"}
 _LIBSVM_ROW = re.compile(rb"[-+\d.eE]++( ++(qid|\d++):[-+\w.]++)++ *(#.*)?")
@@ -30,12 +30,12 @@ _UNREADABLE = {
 
 
 def reader_class(format: str) -> Any:
-    package, name = _HOMES[format]
+    package, name = _PACKAGES[format]
     return getattr(import_module(f"{__package__}.{package}.reader"), name)
 
 
 def writer_function(format: str) -> Any:
-    return getattr(import_module(f"{__package__}.{_HOMES[format][0]}.writer"), f"write_{format}")
+    return getattr(import_module(f"{__package__}.{_PACKAGES[format][0]}.writer"), f"write_{format}")
 
 
 def format_named(name: str) -> str:

@@ -32,10 +32,13 @@ def append_digits(text: np.ndarray, at: int, whole: np.uint64) -> tuple[np.uint6
 
 
 @helper
+def splits_crlf(text: np.ndarray, at: int) -> bool:
+    return text[at] == _CR and at + 1 < len(text) and text[at + 1] == _LF
+
+
+@helper
 def next_line(text: np.ndarray, at: int) -> int:
     """Where the line after the one that holds `text[at]` starts."""
     while byte_at(text, at) != _LF and byte_at(text, at) != _CR:
         at += 1
-    if text[at] == _CR and at + 1 < len(text) and text[at + 1] == _LF:
-        at += 1
-    return at + 1
+    return at + 1 + splits_crlf(text, at)

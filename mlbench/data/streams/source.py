@@ -117,10 +117,8 @@ class Source:
             self._file.seek(position)
             return
         self.compression, self.plain_name = "zip", Path(PurePosixPath(member.name).name)
-        self._content = _Replayed(b"", member, lambda _: self.report(self._share_read()))
-
-    def _share_read(self) -> float:
-        return self._file.tell() / (self.size or 1)
+        file = self._file
+        self._content = _Replayed(b"", member, lambda _: self._advance(file.tell() - self.position))
 
     def _advance(self, count: int) -> None:
         self.position += count

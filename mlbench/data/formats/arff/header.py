@@ -11,7 +11,7 @@ from mlbench.data import limits
 from mlbench.data.dataset import Attribute
 from mlbench.data.formats.arff.dates import DEFAULT_PATTERN, DatePattern
 from mlbench.data.formats.arff.tokens import QUOTE_FAULTS, read_word
-from mlbench.data.formats.lines import NOT_UTF8, LineError, Lines, Scratch
+from mlbench.data.formats.lines import NOT_UTF8, ChunkBuffers, LineError, Lines, locating
 from mlbench.errors import InputError
 from mlbench.wording import quoted
 
@@ -39,8 +39,8 @@ class Header:
 
 def read_header(lines: Lines, ignore: frozenset[str]) -> Header:
     """Leaves `lines` just after `@data`, where a row may follow on the same line."""
-    header, scratch = Header(), Scratch()
-    try:
+    header, scratch = Header(), ChunkBuffers()
+    with locating(lines.source, lines):
         while (chunk := lines.read(scratch)) is not None:
             text, taken = chunk.tobytes(), 0
             for line in text.splitlines(keepends=True):
@@ -61,8 +61,6 @@ def read_header(lines: Lines, ignore: frozenset[str]) -> Header:
                     raise LineError(f"expected @attribute or @data, but found {found}.")
                 taken += len(line)
                 lines.number += 1
-    except LineError as error:
-        raise lines.located(error) from None
     message = "the file ends before its @data line. Is it cut off?"
     raise InputError(message, lines.source.name, max(lines.number - 1, 1))
 

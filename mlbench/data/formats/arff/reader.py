@@ -8,8 +8,7 @@ from mlbench.data.formats.arff import scan
 from mlbench.data.formats.arff.faults import describe_fault
 from mlbench.data.formats.arff.header import read_header
 from mlbench.data.formats.arff.labels import index_labels
-from mlbench.data.formats.decimals import WORK_BYTES
-from mlbench.data.formats.lines import NOT_UTF8, LineError, Lines, Scratch
+from mlbench.data.formats.lines import NOT_UTF8, ChunkBuffers, LineError, Lines
 from mlbench.data.reader import Block, Hints, Reader, csr_view
 from mlbench.data.streams.source import Source
 from mlbench.errors import InputError
@@ -51,22 +50,21 @@ class ArffReader(Reader):
             read_header(lines, self._ignore)
         return lines
 
-    def _parse(self, text: np.ndarray, scratch: Scratch) -> tuple[Block, int]:
+    def _parse(self, text: np.ndarray, scratch: ChunkBuffers) -> tuple[Block, int]:
         most = len(text) // 2 + 2
-        out = scan.Rows(
+        texts_size = 4 * most * self._has_text
+        out = scan.ArffBuffers(
             values=scratch.array("values", most, np.float64),
             indices=scratch.array("indices", most, np.int32),
             starts=scratch.array("starts", most, np.int32),
             targets=scratch.array("targets", most, np.float64),
             weights=scratch.array("weights", most, np.float64),
             words=scratch.array("words", len(text) + 1, np.uint8),
-            texts=scratch.array("texts", 4 * most * self._has_text, np.int32),
+            texts=scratch.array("texts", texts_size, np.int32)[:texts_size].reshape(-1, 4),
         )
-        out = out._replace(texts=out.texts[: len(out.texts) // 4 * 4].reshape(-1, 4))
-        work = scratch.array("work", WORK_BYTES, np.uint8)
         for as_csr in (False, True):
             status, at, column, rows, lines, texts, weighted = scan.scan_rows(
-                text, self._kinds, self._numeric_runs, self._labels, out, as_csr, work
+                text, self._kinds, self._numeric_runs, self._labels, out, as_csr, scratch.work
             )
             if status != scan.SPARSE_ROW:
                 break
@@ -82,7 +80,7 @@ class ArffReader(Reader):
         weights = out.weights[:rows] if weighted else None
         return Block(X, out.targets[:rows], weights, strings=strings), lines
 
-    def _decode_texts(self, out: scan.Rows, count: int) -> list[str]:
+    def _decode_texts(self, out: scan.ArffBuffers, count: int) -> list[str]:
         """The chunk's strings. Its dates are put in their cells, as seconds."""
         strings, start = [""], 0
         words = out.words[: out.texts[count - 1, 0] if count else 0].tobytes()

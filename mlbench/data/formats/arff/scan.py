@@ -26,7 +26,7 @@ DONE, SPARSE_ROW, BAD_VALUE, TOO_FEW, TOO_MANY, BAD_INDEX, BAD_BRACE, BAD_WEIGHT
 _QUESTION_MARK, _COMMA, _ZERO, _LF = b"?,0\n"
 
 
-class Rows(NamedTuple):
+class ArffBuffers(NamedTuple):
     """Where a chunk's rows go; the last column goes to `targets`.
 
     String and date cells are left as text in `words`, for Python. Each has a row in `texts`: its
@@ -106,7 +106,7 @@ def scan_rows(
     kinds: np.ndarray,
     numeric_runs: np.ndarray,
     labels: Labels,
-    out: Rows,
+    out: ArffBuffers,
     as_csr: bool,
     work: np.ndarray,
 ) -> tuple[int, int, int, int, int, int, bool]:

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from mlbench.data.convert.outline import Outline
 from mlbench.data.dataset import Attribute
 from mlbench.data.formats.cell_text import (
-    CellSpeller,
+    CellFormatter,
     concatenate,
     join_rows,
     number_texts,
@@ -27,17 +27,17 @@ def write_arff(file: BinaryIO, outline: Outline, blocks: Iterable[Block]) -> Non
     for column in outline.columns:
         file.write(f"@attribute {_quote(column.name)} {_type(column, unit)}\n".encode())
     file.write(b"\n@data\n")
-    speller = CellSpeller(outline, _quote, missing="?", infinity="Infinity", unit=unit)
+    formatter = CellFormatter(outline, _quote, missing="?", infinity="Infinity", unit=unit)
     for block in blocks:
         if outline.sparse:
             X = as_sparse(block.X)
             pairs = concatenate(
-                X.indices, " ", speller.spell(X.data, X.indices, block.strings), ","
+                X.indices, " ", formatter.spell(X.data, X.indices, block.strings), ","
             )
-            target = speller.spell_target(block)
+            target = formatter.spell_target(block)
             parts = ["{", join_rows(pairs, X.indptr, ""), f"{X.shape[1]} ", target, "}"]
         else:
-            parts = [speller.dense_rows(block, ",")]
+            parts = [formatter.dense_rows(block, ",")]
         if block.weights is not None:
             parts += [",{", number_texts(block.weights, "?"), "}"]
         write_lines(file, *parts)

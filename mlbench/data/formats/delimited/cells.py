@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from mlbench.data import limits
-from mlbench.data.formats.decimals import WORK_BYTES
 from mlbench.data.formats.delimited import scan
 from mlbench.data.formats.delimited.dialect import Dialect
 from mlbench.data.formats.delimited.spelling import (
@@ -20,7 +19,7 @@ from mlbench.data.formats.delimited.spelling import (
     PADDING,
     unguard_texts,
 )
-from mlbench.data.formats.lines import NOT_UTF8, LineError, Lines, Scratch
+from mlbench.data.formats.lines import NOT_UTF8, ChunkBuffers, LineError, Lines, locating
 from mlbench.data.streams.source import Source
 from mlbench.wording import counted
 
@@ -64,8 +63,8 @@ def read_cells(
     source: Source, dialect: Dialect, missing: tuple[str, ...] | None
 ) -> Iterator[Cells]:
     """One pass. The first batch is the first row alone. `missing` replaces the usual spellings."""
-    lines, scratch, width = Lines(source), Scratch(), 0
-    try:
+    lines, scratch, width = Lines(source), ChunkBuffers(), 0
+    with locating(source, lines):
         while (text := lines.read(scratch)) is not None:
             if (unskipped := dialect.skipped_lines + 1 - lines.number) > 0:
                 found = text.tobytes().splitlines(keepends=True)
@@ -98,8 +97,6 @@ def read_cells(
             ):
                 raise LineError(f"in column {cells + 1}, a quote is opened and never closed.")
             lines.unread(text[read:].tobytes())
-    except LineError as error:
-        raise lines.located(error) from None
 
 
 def _check_utf8(text: bytes) -> None:
@@ -125,7 +122,7 @@ def _split(
     lines: np.ndarray,
     dialect: Dialect,
     missing: tuple[str, ...] | None,
-    scratch: Scratch,
+    scratch: ChunkBuffers,
 ) -> Cells:
     # The blank line stops pyarrow from taking the start of a cell for a byte-order mark.
     content = b"\n" + records.tobytes()
@@ -139,7 +136,7 @@ def _split(
         np.frombuffer(bytearray(starts), np.int32),
         bool(dialect.decimal_comma),
         scratch.array("word", len(content), np.uint8),
-        scratch.array("work", WORK_BYTES, np.uint8),
+        scratch.work,
         numbers,
     )
     is_text, is_missing = np.isnan(numbers), np.zeros(len(texts), bool)

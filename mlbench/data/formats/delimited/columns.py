@@ -34,7 +34,7 @@ _DIGIT = re.compile(r"\d")
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s?([^\d\s.,]{1,12})")
 
 
-class Columns:
+class ColumnInference:
     """Describes a surveyed file's columns, and then reads their numbers.
 
     `placeholders` gets the word that stands for a missing number in a column, by its name.
@@ -100,7 +100,7 @@ class Columns:
             words = self._numbers[column].first_words if column in self._numbers else {}
             strays = (found for found in words.items() if found[0] != self.placeholders.get(name))
             text, line = next(strays, survey.first_texts[column])
-            if line in survey.wordy_edges:
+            if line in survey.edge_rows_without_numbers:
                 found = (
                     f"this row has text, such as {quoted(text)} in {quoted(name)}, and no number"
                 )

@@ -1,6 +1,5 @@
 """Stream a CSV or TSV file: one pass to learn its columns, and another for its rows."""
 
-import contextlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,12 +10,12 @@ import pyarrow.compute as pc
 from mlbench.data.dataset import Attribute, Notation
 from mlbench.data.formats.delimited import header
 from mlbench.data.formats.delimited.cells import Cells, read_cells
-from mlbench.data.formats.delimited.columns import Columns
+from mlbench.data.formats.delimited.columns import ColumnInference
 from mlbench.data.formats.delimited.dates import read_seconds
 from mlbench.data.formats.delimited.dialect import find_dialect
 from mlbench.data.formats.delimited.spelling import NA, could_include_na
 from mlbench.data.formats.delimited.survey import Survey
-from mlbench.data.formats.lines import LineError
+from mlbench.data.formats.lines import LineError, locating
 from mlbench.data.formats.lookalikes import find_lookalikes
 from mlbench.data.formats.text_columns import encode_texts
 from mlbench.data.reader import Block, Hints, Reader
@@ -37,7 +36,7 @@ class CsvReader(Reader):
             self._dialect = replace(self._dialect, decimal_comma=hints.notation.decimal_comma)
         titles = counted(self._dialect.titles, "line")
         self.notes = (f"Skipped above the table: {titles}.",) * bool(self._dialect.titles)
-        with self._locating():
+        with locating(self._source):
             self._attributes = self._describe(*self._read_header())
             if not self._attributes:
                 raise InputError("holds no values.", source.name)
@@ -46,19 +45,11 @@ class CsvReader(Reader):
         self.attributes = tuple(attributes)
 
     def blocks(self) -> Iterator[Block]:
-        with self._locating():
+        with locating(self._source):
             yield from map(self._convert, self._batches())
 
     def row_lines(self) -> Iterator[int]:
         return (line for cells in self._batches() for line in cells.lines.tolist())
-
-    @contextlib.contextmanager
-    def _locating(self) -> Iterator[None]:
-        """Cells know their lines in the file, so here an error's offset is its line."""
-        try:
-            yield
-        except LineError as error:
-            raise InputError(str(error), self._source.name, error.offset) from None
 
     def _batches(self) -> Iterator[Cells]:
         batches = read_cells(self._source, self._dialect, self._hints.notation.missing)
@@ -114,7 +105,7 @@ class CsvReader(Reader):
         unnamed = len(list(itertools.takewhile("".__eq__, written))) * self._has_header
         self.row_names = tuple(name for name in names[:unnamed] if not hints.wants_values(name))
         hints = replace(hints, ignore=hints.ignore | {*self.row_names})
-        self._columns = Columns(names, survey, self._batches, self._dialect, hints)
+        self._columns = ColumnInference(names, survey, self._batches, self._dialect, hints)
         attributes = {
             column: Attribute(names[column], "string")
             if names[column] in self.row_names

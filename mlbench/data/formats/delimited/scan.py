@@ -7,7 +7,7 @@ are found and checked here first. Its cells then go through the same number pars
 import numpy as np
 
 from mlbench.data.formats.decimals import parse_rare_number
-from mlbench.data.formats.scanning import START, byte_at
+from mlbench.data.formats.scanning import START, byte_at, splits_crlf
 from mlbench.kernels.jit import helper, kernel
 
 # How `tidy_records` ends.
@@ -28,11 +28,6 @@ def _skip_spaces(text: np.ndarray, at: int) -> int:
 
 
 @helper
-def _splits_crlf(text: np.ndarray, at: int) -> bool:
-    return text[at] == _CR and at + 1 < len(text) and text[at + 1] == _LF
-
-
-@helper
 def _closing_quote(text: np.ndarray, at: int) -> tuple[int, int]:
     """Where the quote at `text[at]` is closed, or `len(text)`, and the line ends on the way."""
     at, lines = at + 1, 0
@@ -41,7 +36,7 @@ def _closing_quote(text: np.ndarray, at: int) -> tuple[int, int]:
             if text[at + 1] != _QUOTE:
                 break
             at += 1
-        elif (text[at] == _LF or text[at] == _CR) and not _splits_crlf(text, at):
+        elif (text[at] == _LF or text[at] == _CR) and not splits_crlf(text, at):
             lines += 1
         at += 1
     return at, lines
@@ -91,7 +86,7 @@ def tidy_records(
                 return WRONG_WIDTH, read, written, line, records, cells
             tidy[out - 1], lines[records] = _LF, line
             written, records = out, records + 1
-        read, line = at + 1 + _splits_crlf(text, at), line + 1 + inner_lines
+        read, line = at + 1 + splits_crlf(text, at), line + 1 + inner_lines
     return DONE, read, written, line, records, cells
 
 

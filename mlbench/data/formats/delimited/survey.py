@@ -55,7 +55,7 @@ class Survey:
         self._first, self._last = self._first or cells, cells
 
     @property
-    def wordy_edges(self) -> list[int]:
+    def edge_rows_without_numbers(self) -> list[int]:
         """The lines of the first and last rows, if they have no number where several belong."""
         edges = [(self._first, 0), (self._last, -1)] if (self.numbers > 0).sum() > 1 else []
         return [

@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"[^\w]*\d[\d.,'\s]*([eE][-+]?\d+)?[^\w]*")
 
 
 @dataclass(frozen=True)
-class Row:
+class SampledRow:
     cells: list[str]
     first_line: int
     last_line: int
@@ -31,14 +31,14 @@ class Row:
         return len(self.cells) >= width and not any(self.cells[width:])
 
 
-def sample_rows(text: str, separator: str, most: int) -> list[Row]:
+def sample_rows(text: str, separator: str, most: int) -> list[SampledRow]:
     """The first rows that are not blank."""
-    rows: list[Row] = []
+    rows: list[SampledRow] = []
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     with contextlib.suppress(csv.Error):  # the real pass says what is wrong, and where
         done = 0
         for cells in reader:
-            row = Row([cell.strip(PADDING) for cell in cells], done + 1, reader.line_num)
+            row = SampledRow([cell.strip(PADDING) for cell in cells], done + 1, reader.line_num)
             rows += [row] if row.filled else []
             done = reader.line_num
             if len(rows) == most:
@@ -46,11 +46,11 @@ def sample_rows(text: str, separator: str, most: int) -> list[Row]:
     return rows
 
 
-def _usual_width(rows: list[Row]) -> int:
+def _usual_width(rows: list[SampledRow]) -> int:
     return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
 
 
-def table_width(rows: list[Row]) -> int:
+def table_width(rows: list[SampledRow]) -> int:
     """The width of the rows under a header that ends in a separator, and otherwise 0."""
     if len(rows) < 2:
         return 0
@@ -58,7 +58,7 @@ def table_width(rows: list[Row]) -> int:
     return width if len(rows[0].cells) > width and rows[0].fits(width) else 0
 
 
-def count_titles(rows: list[Row]) -> int:
+def count_titles(rows: list[SampledRow]) -> int:
     """How many rows come before the table. In doubt there are none, so that no data is lost."""
     if len(rows) < 3:
         return 0
@@ -74,7 +74,7 @@ def count_titles(rows: list[Row]) -> int:
     return notes if is_prose and width > 2 else 0
 
 
-def _is_header_below_titles(rows: list[Row], at: int, width: int) -> bool:
+def _is_header_below_titles(rows: list[SampledRow], at: int, width: int) -> bool:
     above, header, below = rows[:at], rows[at], rows[at + 1 :]
     stands_apart = (
         header.first_line > above[-1].last_line + 1 and below[0].first_line == header.last_line + 1

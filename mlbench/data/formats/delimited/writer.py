@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from mlbench.data.convert.outline import Outline
-from mlbench.data.formats.cell_text import CellSpeller, write_lines
+from mlbench.data.formats.cell_text import CellFormatter, write_lines
 from mlbench.data.formats.delimited.spelling import NA, guard_name, guard_text, is_code
 from mlbench.data.reader import Block, dense_blocks
 
@@ -19,12 +19,12 @@ def write_csv(
 ) -> None:
     names = (_quote(guard_name(column.name)) for column in outline.columns)
     file.write(f"{separator.join(names)}\n".encode())
-    speller = CellSpeller(
+    formatter = CellFormatter(
         outline, lambda text: _quote(guard_text(text)), NA, "inf", unit=outline.date_unit or "us"
     )
     for block in blocks:
         for part in dense_blocks(block):
-            write_lines(file, speller.dense_rows(part, separator))
+            write_lines(file, formatter.dense_rows(part, separator))
 
 
 write_tsv = functools.partial(write_csv, separator="\t")

@@ -8,15 +8,12 @@ from scipy import sparse
 
 from mlbench.data import limits
 from mlbench.data.dataset import Attribute, Numbered
-from mlbench.data.formats.decimals import WORK_BYTES
 from mlbench.data.formats.libsvm.faults import describe_fault
-from mlbench.data.formats.libsvm.scan import NO_FAULT, Rows, drop_zeros, scan_rows
-from mlbench.data.formats.lines import LineError, Lines, Scratch
-from mlbench.data.reader import NO_GROUP, Block, Hints, Reader, csr_view
+from mlbench.data.formats.libsvm.scan import NO_FAULT, LibsvmBuffers, scan_rows
+from mlbench.data.formats.lines import ChunkBuffers, LineError, Lines
+from mlbench.data.reader import NO_GROUP, Block, Hints, Reader, csr_view, drop_zeros
 from mlbench.data.streams.source import Source
 from mlbench.errors import InputError
-
-LABEL = Attribute("label")
 
 
 class LibsvmReader(Reader):
@@ -26,9 +23,9 @@ class LibsvmReader(Reader):
         self._source = source
         self._indices: range | None = None
         self.name = source.plain_name.stem
-        self.attributes, self.target = Numbered(range(1, 1)), LABEL
+        self.attributes, self.target = Numbered(range(1, 1)), Attribute("label")
 
-    def settle(self) -> None:
+    def find_columns(self) -> None:
         if self._indices is None:
             self._source.allow_rereading()
             for _ in self.blocks():
@@ -40,28 +37,28 @@ class LibsvmReader(Reader):
     def blocks(self) -> Iterator[Block]:
         """On the first pass, each block's columns are the file's own indices, from 0."""
         first, stop, rows = 1, 1, 0
-        settled = self._indices
+        known = self._indices
         for block, uses_zero in Lines(self._source).parsed(_parse):
             assert isinstance(block.X, sparse.csr_array)
             first, stop = 0 if uses_zero else first, max(stop, block.X.shape[1])
             rows += len(block.y)
-            if settled is not None:
-                if first < settled.start or stop > settled.stop:
+            if known is not None:
+                if first < known.start or stop > known.stop:
                     raise InputError("changed while it was being read.", self._source.name)
-                block.X.indices -= settled.start
-                X = csr_view(block.X.data, block.X.indices, block.X.indptr, len(settled))
+                block.X.indices -= known.start
+                X = csr_view(block.X.data, block.X.indices, block.X.indptr, len(known))
                 block = replace(block, X=X)
             yield block
         if rows == 0:
             raise InputError("holds no rows.", self._source.name)
-        self.spare_columns = first if settled is None else 0
+        self.spare_columns = first if known is None else 0
         self._indices = range(first, stop)
         self.attributes = Numbered(self._indices)
 
 
-def _parse(text: np.ndarray, scratch: Scratch) -> tuple[tuple[Block, bool], int]:
+def _parse(text: np.ndarray, scratch: ChunkBuffers) -> tuple[tuple[Block, bool], int]:
     most_rows, most_pairs = len(text) // 2 + 2, len(text) // 3 + 2
-    out = Rows(
+    out = LibsvmBuffers(
         labels=scratch.array("labels", most_rows, np.float64),
         groups=scratch.array("groups", most_rows, np.int64),
         lines=scratch.array("lines", most_rows, np.int32),
@@ -69,20 +66,21 @@ def _parse(text: np.ndarray, scratch: Scratch) -> tuple[tuple[Block, bool], int]
         indices=scratch.array("indices", most_pairs, np.int32),
         values=scratch.array("values", most_pairs, np.float64),
     )
-    work = scratch.array("work", WORK_BYTES, np.uint8)
-    rows, lines, fault, ascending, any_zero = scan_rows(text, out, limits.LIBSVM_INDEX, work)
+    rows, lines, fault, ascending, any_zero = scan_rows(
+        text, out, limits.LIBSVM_INDEX, scratch.work
+    )
     starts = out.starts[: rows + 1]
     indices = out.indices[: starts[-1]]
     width, uses_zero = int(indices.max(initial=0)) + 1, bool(indices.min(initial=1) == 0)
+    X = csr_view(out.values, indices, starts, width)
     if not ascending:
-        _sort(csr_view(out.values, indices, starts, width), out.lines)
+        _sort(X, out.lines)
     if fault != NO_FAULT:
         raise LineError(describe_fault(text.tobytes(), fault), lines)
     if any_zero:
-        drop_zeros(starts, out.indices, out.values.view(np.int64))
+        drop_zeros(X)
     groups = out.groups[:rows] if out.groups[:rows].max(initial=NO_GROUP) > NO_GROUP else None
-    block = Block(csr_view(out.values, indices, starts, width), out.labels[:rows], groups=groups)
-    return (block, uses_zero), lines
+    return (Block(X, out.labels[:rows], groups=groups), uses_zero), lines
 
 
 def _sort(X: sparse.csr_array, lines: np.ndarray) -> None:

@@ -15,7 +15,7 @@ _LARGEST_GROUP = 2**63 - 1
 NO_FAULT = -1
 
 
-class Rows(NamedTuple):
+class LibsvmBuffers(NamedTuple):
     """Where a chunk's rows go. `lines` gets each row's line within the chunk."""
 
     labels: np.ndarray
@@ -62,7 +62,7 @@ def _parse_group(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @kernel
 def scan_rows(
-    text: np.ndarray, out: Rows, largest_index: int, work: np.ndarray
+    text: np.ndarray, out: LibsvmBuffers, largest_index: int, work: np.ndarray
 ) -> tuple[int, int, int, bool, bool]:
     """Parse whole lines, keeping indices as they are written.
 
@@ -105,14 +105,3 @@ def scan_rows(
         at = next_line(text, at)
         line += 1
     return rows, line, NO_FAULT, ascending, any_zero
-
-
-@kernel
-def drop_zeros(starts: np.ndarray, indices: np.ndarray, value_bits: np.ndarray) -> None:
-    """Close up CSR rows over their explicit zeros. A negative zero stays."""
-    kept = start = 0
-    for row in range(1, len(starts)):
-        for at in range(start, starts[row]):
-            indices[kept], value_bits[kept] = indices[at], value_bits[at]
-            kept += value_bits[at] != 0
-        start, starts[row] = starts[row], kept

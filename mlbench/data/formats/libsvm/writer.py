@@ -1,12 +1,11 @@
 """Write LIBSVM. Indices start at 1, unless the input is itself LIBSVM that starts at 0."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from mlbench.data.convert.outline import Outline
 from mlbench.data.dataset import Attribute, Numbered
@@ -32,10 +31,12 @@ def labels_as_numbers(attribute: Attribute) -> np.ndarray | None:
 def write_libsvm(file: BinaryIO, outline: Outline, blocks: Iterable[Block]) -> None:
     attributes = outline.attributes
     base = attributes.indices.start if isinstance(attributes, Numbered) else 1
-    nominal = _NominalNumbers(outline)
+    numbers = dict(_label_numbers(attributes))
+    classes = labels_as_numbers(outline.target) if outline.target.values else None
     first = True
     for block in blocks:
-        X, y = nominal.apply(block)
+        X = as_sparse(recode_columns(block.X, numbers))
+        y = block.y if classes is None else recode(block.y, classes)
         values, indices, starts = X.data, X.indices, X.indptr
         if first and len(y) and len(attributes):
             # Explicit zeros in the first row record the width, and a base of 0.
@@ -54,17 +55,9 @@ def _group_texts(groups: np.ndarray) -> pa.Array:
     return pa.array(["" if group == NO_GROUP else f" qid:{group}" for group in groups.tolist()])
 
 
-class _NominalNumbers:
-    """Puts the numbers that labels spell in place of their codes. Other labels keep their codes."""
-
-    def __init__(self, outline: Outline) -> None:
-        self._target = labels_as_numbers(outline.target) if outline.target.values else None
-        self._columns = {}
-        for column in columns_of_kind(outline.attributes, "nominal"):
-            numbers = labels_as_numbers(outline.attributes[column])
-            if numbers is not None and not np.array_equal(numbers, np.arange(len(numbers))):
-                self._columns[column] = numbers
-
-    def apply(self, block: Block) -> tuple[sparse.csr_array, np.ndarray]:
-        y = block.y if self._target is None else recode(block.y, self._target)
-        return as_sparse(recode_columns(block.X, self._columns)), y
+def _label_numbers(attributes: Sequence[Attribute]) -> Iterator[tuple[int, np.ndarray]]:
+    """The columns whose labels spell numbers other than their codes, and those numbers."""
+    for column in columns_of_kind(attributes, "nominal"):
+        numbers = labels_as_numbers(attributes[column])
+        if numbers is not None and not np.array_equal(numbers, np.arange(len(numbers))):
+            yield column, numbers

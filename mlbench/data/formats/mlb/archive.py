@@ -5,7 +5,7 @@ import mmap
 import struct
 import warnings
 import zipfile
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -36,22 +36,15 @@ class StoredArray:
         array = np.frombuffer(memory, self.dtype, self.size, self._offset).reshape(self.shape)
         return np.require(array, requirements="A")
 
-    def stream(self) -> "ArrayStream":
-        stream = self._archive.open(self._member)
-        stream.read(self._header_bytes)
-        return ArrayStream(stream, self.dtype)
-
-
-class ArrayStream:
-    """An array's items in order. Reading the last one verifies the member's checksum."""
-
-    def __init__(self, stream: IO[bytes], dtype: np.dtype) -> None:
-        self._stream, self._dtype = stream, dtype
+    def rewind(self) -> None:
+        self._stream = self._archive.open(self._member)
+        self._stream.read(self._header_bytes)
 
     def take(self, count: int, dtype: type = np.float64) -> np.ndarray:
-        content = self._stream.read(count * self._dtype.itemsize)
+        """The next items since `rewind`. Reading the last one verifies the member's checksum."""
+        content = self._stream.read(count * self.dtype.itemsize)
         with np.errstate(invalid="ignore"):
-            return np.frombuffer(content, self._dtype, count).astype(dtype)
+            return np.frombuffer(content, self.dtype, count).astype(dtype)
 
 
 def plain_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:

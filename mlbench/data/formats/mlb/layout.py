@@ -7,6 +7,8 @@ from typing import Any, get_args
 
 from mlbench.data import limits
 from mlbench.data.dataset import Attribute, Kind, Numbered
+from mlbench.errors import InputError
+from mlbench.wording import quoted
 
 VERSION = 1
 HEADER = "header.json"
@@ -14,10 +16,6 @@ HEADER = "header.json"
 # needed `weights`, `groups`, and `strings` (UTF-8 bytes) with `string_starts`.
 ALIGNMENT = 64
 _KINDS = get_args(Kind)
-
-
-class UnknownVersionError(Exception):
-    """The file was written by a later mlbench."""
 
 
 def encode_header(name: str, attributes: Sequence[Attribute], target: Attribute) -> bytes:
@@ -30,13 +28,14 @@ def encode_header(name: str, attributes: Sequence[Attribute], target: Attribute)
     return json.dumps(header | {"attributes": described, "target": asdict(target)}).encode()
 
 
-def decode_header(text: bytes) -> tuple[str, Sequence[Attribute], Attribute]:
+def decode_header(text: bytes, file: str) -> tuple[str, Sequence[Attribute], Attribute]:
     """The name, attributes and target. Raises ValueError, KeyError or TypeError if malformed."""
     header = json.loads(text)
     if header["format"] != "mlbench":
         raise ValueError("its header is another program's")
     if header["version"] != VERSION:
-        raise UnknownVersionError(header["version"])
+        found = f"is .mlb version {quoted(str(header['version']))}, and this mlbench reads version"
+        raise InputError(f"{found} {VERSION}. Upgrade mlbench.", file)
     described, target = header["attributes"], _attribute(header["target"])
     if not isinstance(described, dict):
         return str(header["name"]), tuple(map(_attribute, described)), target

@@ -12,12 +12,11 @@ import numpy as np
 
 from mlbench.data import limits
 from mlbench.data.dataset import Dataset
-from mlbench.data.formats.mlb.archive import ArrayStream, StoredArray, plain_member
-from mlbench.data.formats.mlb.layout import HEADER, VERSION, UnknownVersionError, decode_header
+from mlbench.data.formats.mlb.archive import StoredArray, plain_member
+from mlbench.data.formats.mlb.layout import HEADER, decode_header
 from mlbench.data.reader import BLOCK_CELLS, Block, Hints, Reader, columns_of_kind, csr_view
 from mlbench.data.streams.source import Source
 from mlbench.errors import InputError
-from mlbench.wording import quoted
 
 _OPTIONAL = {"weights": np.float64, "groups": np.int64}
 _MEMBERS = ("X", "data", "indices", "indptr", "y", "strings", "string_starts", *_OPTIONAL)
@@ -39,7 +38,8 @@ class MlbReader(Reader):
             if HEADER not in names:
                 raise InputError("is a ZIP archive, not a .mlb file. Unpack it.", source.name)
             _require(plain_member(archive, HEADER).file_size <= limits.MLB_HEADER_BYTES, "header")
-            self.name, self.attributes, self.target = decode_header(archive.read(HEADER))
+            header = archive.read(HEADER)
+            self.name, self.attributes, self.target = decode_header(header, source.name)
             self._arrays = {
                 name: StoredArray(archive, file, f"{name}.npy")
                 for name in _MEMBERS
@@ -70,44 +70,41 @@ class MlbReader(Reader):
         return Dataset(X, y, self.attributes, self.target, name=self.name, **extras)
 
     def blocks(self) -> Iterator[Block]:
-        rows, width = self._arrays["y"].size, len(self.attributes)
+        arrays, done = self._arrays, 0
         with self._reading():
-            streams = {name: array.stream() for name, array in self._arrays.items()}
-            done = 0
-            for X in self._dense(streams, rows, width) if "X" in streams else self._sparse(streams):
+            for array in arrays.values():
+                array.rewind()
+            for X in self._dense_rows() if "X" in arrays else self._sparse_rows():
                 count = X.shape[0]
-                extras = {
-                    n: streams[n].take(count, k) for n, k in _OPTIONAL.items() if n in streams
-                }
-                block = Block(X, streams["y"].take(count), strings=self._strings, **extras)
+                extras = {n: arrays[n].take(count, k) for n, k in _OPTIONAL.items() if n in arrays}
+                block = Block(X, arrays["y"].take(count), strings=self._strings, **extras)
                 self._check_codes(block)
                 done += count
-                self._source.report(done / rows)
+                self._source.report(done / arrays["y"].size)
                 yield block
 
-    def _dense(self, streams: dict[str, ArrayStream], rows: int, width: int) -> Iterator[Any]:
+    def _dense_rows(self) -> Iterator[Any]:
+        rows, width = self._arrays["X"].shape
         step = max(1, BLOCK_CELLS // 4 // (width + 1))
         for start in range(0, rows, step):
             count = min(step, rows - start)
-            yield streams["X"].take(count * width).reshape(count, width)
+            yield self._arrays["X"].take(count * width).reshape(count, width)
 
-    def _sparse(self, streams: dict[str, ArrayStream]) -> Iterator[Any]:
+    def _sparse_rows(self) -> Iterator[Any]:
+        data, indices, indptr = (self._arrays[name] for name in ("data", "indices", "indptr"))
         rows, cells = self._arrays["y"].size, BLOCK_CELLS // 4
-        starts = streams["indptr"].take(1, np.int64)
+        starts = indptr.take(1, np.int64)
         _require(starts[0] == 0, "row starts")
         for first in range(0, rows, cells):
-            starts = np.append(starts, streams["indptr"].take(min(cells, rows - first), np.int64))
+            starts = np.append(starts, indptr.take(min(cells, rows - first), np.int64))
             _require(bool((np.diff(starts) >= 0).all()), "row starts")
             while len(starts) > 1:
                 count = max(1, int(np.searchsorted(starts, starts[0] + cells, "right")) - 1)
                 stored = int(starts[count] - starts[0])
-                values, indices = (
-                    streams["data"].take(stored),
-                    streams["indices"].take(stored, np.int32),
-                )
-                yield self._csr(values, indices, (starts[: count + 1] - starts[0]).astype(np.int32))
+                own_starts = (starts[: count + 1] - starts[0]).astype(np.int32)
+                yield self._csr(data.take(stored), indices.take(stored, np.int32), own_starts)
                 starts = starts[count:]
-        _require(starts[0] == self._arrays["data"].size, "row starts")
+        _require(starts[0] == data.size, "row starts")
 
     def _csr(self, values: np.ndarray, indices: np.ndarray, starts: np.ndarray) -> Any:
         """Checked, because kernels trust indices. As unsigned, a negative one is too large."""
@@ -157,11 +154,6 @@ class MlbReader(Reader):
             yield
         except InputError:
             raise
-        except UnknownVersionError as error:
-            found = (
-                f"is .mlb version {quoted(str(error))}, and this mlbench reads version {VERSION}."
-            )
-            raise InputError(f"{found} Upgrade mlbench.", self._source.name) from None
         except _DAMAGE as error:
             raise _damaged(str(error)[:200], self._source.name) from None
 

@@ -30,29 +30,22 @@ def write_mlb(file: BinaryIO, outline: Outline, blocks: Iterable[Block]) -> None
         }
         with _member(archive, main, types[main], shape) as values:
             for name, array in _pieces(outline, blocks):
-                waiting.get(name, values).write(
-                    np.ascontiguousarray(array, types[name]).ravel().data
-                )
+                if name in types:
+                    stored = np.ascontiguousarray(array, types[name])
+                    waiting.get(name, values).write(stored.ravel().data)
         for name, spool in waiting.items():
-            with _member(
-                archive, name, types[name], (spool.tell() // types[name].itemsize,)
-            ) as out:
+            size = spool.tell() // types[name].itemsize
+            with _member(archive, name, types[name], (size,)) as out:
                 spool.seek(0)
                 shutil.copyfileobj(spool, out)
 
 
 def _member_types(outline: Outline) -> dict[str, np.dtype]:
     types: dict[str, Any] = {"y": outline.target_range.narrowest()}
+    types["data" if outline.sparse else "X"] = outline.value_range.narrowest()
     if outline.sparse:
         # Indices are as SciPy needs them, so that they can be mapped too.
-        index_type = np.int32 if outline.stored < 1 << 31 else np.int64
-        types |= {
-            "data": outline.value_range.narrowest(),
-            "indices": index_type,
-            "indptr": index_type,
-        }
-    else:
-        types["X"] = outline.value_range.narrowest()
+        types["indices"] = types["indptr"] = np.int32 if outline.stored < 1 << 31 else np.int64
     if outline.weight_range.count:
         types["weights"] = outline.weight_range.narrowest()
     if outline.largest_group > NO_GROUP:
@@ -63,12 +56,10 @@ def _member_types(outline: Outline) -> dict[str, np.dtype]:
 
 
 def _pieces(outline: Outline, blocks: Iterable[Block]) -> Iterator[tuple[str, Any]]:
-    """The members' contents, a piece at a time."""
+    """The members' contents, a piece at a time, including some that the file may not need."""
     stored, strings = 0, _StringTable(outline)
-    if outline.sparse:
-        yield "indptr", [0]
-    if outline.string_cells:
-        yield "string_starts", [0, 0]
+    yield "indptr", [0]
+    yield "string_starts", [0, 0]
     for block in blocks:
         if outline.string_cells:
             yield from strings.add(block)
@@ -80,13 +71,8 @@ def _pieces(outline: Outline, blocks: Iterable[Block]) -> Iterator[tuple[str, An
         else:
             yield "X", block.X
         yield "y", block.y
-        if outline.weight_range.count:
-            yield "weights", np.ones(len(block.y)) if block.weights is None else block.weights
-        if outline.largest_group > NO_GROUP:
-            yield (
-                "groups",
-                np.full(len(block.y), NO_GROUP) if block.groups is None else block.groups,
-            )
+        yield "weights", np.ones(len(block.y)) if block.weights is None else block.weights
+        yield "groups", np.full(len(block.y), NO_GROUP) if block.groups is None else block.groups
 
 
 class _StringTable:

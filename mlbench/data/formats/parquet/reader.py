@@ -91,9 +91,7 @@ class ParquetReader(Reader):
         numeric = (types.is_integer, types.is_floating, types.is_decimal, types.is_boolean)
         if types.is_null(plain) or any(test(plain) for test in numeric):
             return None if self._is_category(field) else Attribute(name)
-        if not (
-            types.is_string(plain) or types.is_large_string(plain) or types.is_string_view(plain)
-        ):
+        if plain not in (pa.string(), pa.large_string(), pa.string_view()):
             message = f"{quoted(name)} has the type {quoted(str(kind))}, which is not supported."
             raise self._error(f"{message} Flatten it into numbers or text, or ignore it.")
         if LABELS_KEY not in (field.metadata or {}):
