@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from mlbench.report.sheet import speedup_of
+from mlbench.report.content.main_table import speedup_of
 from mlbench.results import storage
 from mlbench.results.analysis.timing import is_busy
 from mlbench.results.record import Result

@@ -26,7 +26,8 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.formats import registry as formats
 from mlbench.data.formats.in_memory import MemoryReader
 from mlbench.data.named.mnist import read_pixels
-from mlbench.runner.reader_comparison import Lap, run_lap
+from mlbench.results.readers import ReaderRun
+from mlbench.runner.reader_comparison import run_lap
 
 REPEATS = 3
 # Runs a command, then reports its peak memory and its time apart from starting up and compiling.
@@ -36,7 +37,7 @@ from numba.core import event
 from mlbench.cli.app import app
 from mlbench.data.convert import conversion
 from mlbench.data.describe import inspection
-import mlbench.report.file_summary
+import mlbench.report.content.data_file, mlbench.report.formats.terminal
 compiling = []
 start = time.perf_counter()
 with event.install_timer("numba:compiler_lock", compiling.append):
@@ -78,7 +79,7 @@ def make_files(folder: Path, rows: int) -> tuple[Path, Path, Path]:
     return arff, *paths
 
 
-def lap(reader: str, path: Path) -> Lap:
+def lap(reader: str, path: Path) -> ReaderRun:
     format = formats.format_of_suffix(path.name)
     job = {"path": str(path), "format": format, "compression": None, "sparse": False}
     result = run_lap(reader, job, timeout=600)

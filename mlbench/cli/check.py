@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from mlbench.cli.compare import (
     AllowInconclusive,
-    Format,
+    ComparisonFormat,
     FormatOption,
     Threshold,
     conclude,
@@ -29,7 +29,7 @@ def check(
     ] = None,
     threshold: Threshold = "10%",
     allow_inconclusive: AllowInconclusive = False,
-    format: FormatOption = Format.table,
+    format: FormatOption = ComparisonFormat.table,
 ) -> None:
     """Time the working tree, uncommitted edits included, against a commit.
 

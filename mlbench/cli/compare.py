@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from mlbench.cli.output import page_width
+from mlbench.cli.output import print_content
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
     from mlbench.results.gate.comparison import Comparison
 
 
-class Format(StrEnum):
+class ComparisonFormat(StrEnum):
     table = "table"
     md = "md"
 
@@ -25,7 +25,7 @@ Threshold = Annotated[
 AllowInconclusive = Annotated[
     bool, Option("--allow-inconclusive", help="Exit with 0, not 3, for noise and new cases.")
 ]
-FormatOption = Annotated[Format, Option(help="md is Markdown, for a pull request.")]
+FormatOption = Annotated[ComparisonFormat, Option(help="md is Markdown, for a pull request.")]
 
 
 def compare(
@@ -36,7 +36,7 @@ def compare(
     ignore_times: Annotated[
         bool, Option("--ignore-times", help="Judge only errors, objectives and work counts.")
     ] = False,
-    format: FormatOption = Format.table,
+    format: FormatOption = ComparisonFormat.table,
 ) -> None:
     """Say which cases got slower, faster or worse between two saved runs.
 
@@ -69,9 +69,12 @@ def parse_threshold(text: str) -> float:
     return value
 
 
-def conclude(comparison: "Comparison", format: Format, allow_inconclusive: bool) -> None:
-    from mlbench.report.comparison import render_markdown, render_text
+def conclude(comparison: "Comparison", format: ComparisonFormat, allow_inconclusive: bool) -> None:
+    from mlbench.report.content.comparison import describe_comparison
+    from mlbench.report.formats.markdown import render_markdown
 
-    is_markdown = format == Format.md
-    print(render_markdown(comparison) if is_markdown else render_text(comparison, page_width()))
+    if format == ComparisonFormat.md:
+        print(render_markdown(describe_comparison(comparison, verdict_first=True)), end="")
+    else:
+        print_content(describe_comparison(comparison, verdict_first=False))
     raise typer.Exit(comparison.exit_code(allow_inconclusive))

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from mlbench.cli.output import page_width
+from mlbench.cli.output import print_content
 from mlbench.errors import InputError
 from mlbench.wording import printable
 
 if TYPE_CHECKING:
     from mlbench.data.describe.inspection import Inspection
-    from mlbench.runner.reader_comparison import Lap
+    from mlbench.results.readers import ReaderRun
 
 INPUT_HELP = "A data file, - for standard input, or mnist:train or mnist:test."
 Format = Annotated[
@@ -67,7 +67,7 @@ def load(
     from mlbench.data.reader import Hints
     from mlbench.data.streams.atomic import atomic_write
     from mlbench.data.streams.progress import ByteBar
-    from mlbench.report.file_summary import as_record, render_race, render_summary
+    from mlbench.report.content import data_file
 
     racing = compare or plot is not None
     if racing and (file == "-" or is_named_part(file) or Path(file).is_fifo()):
@@ -81,15 +81,15 @@ def load(
             inspection = inspect_file(file, format, Hints.of(**options), bar.show)
         laps = _race(inspection, options, timeout) if racing else []
         if picture:
-            from mlbench.report.memory_plot import plot_memory
+            from mlbench.report.content.charts import memory_chart
+            from mlbench.report.plots.saving import save
 
-            plot_memory(laps, os.path.basename(file), picture, plot_format)
+            save(memory_chart(laps, os.path.basename(file)), picture, plot_format)
     if as_json:
-        print(json.dumps(as_record(inspection, laps), indent=2))
+        print(json.dumps(data_file.as_record(inspection, laps), indent=2))
         return
-    print(render_summary(inspection))
-    if laps:
-        print(f"\n{render_race(laps, inspection, page_width())}")
+    readers = data_file.describe_readers(laps, inspection) if laps else ()
+    print_content([data_file.describe_file(inspection), *readers])
     if plot:
         print(f"Drew {printable(str(plot))}")
 
@@ -100,7 +100,7 @@ def _plot_format(plot: Path) -> str:
     return plot.suffix[1:].lower()
 
 
-def _race(inspection: "Inspection", options: dict[str, Any], timeout: float) -> list["Lap"]:
+def _race(inspection: "Inspection", options: dict[str, Any], timeout: float) -> list["ReaderRun"]:
     from rich.console import Console
 
     from mlbench.runner.reader_comparison import RIVALS, run_lap

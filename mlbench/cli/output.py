@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mlbench.report.content.model import Content
     from mlbench.results.record import Result
 
 PIPED_WIDTH = 80
@@ -16,11 +18,17 @@ def page_width() -> int:
     return (os.get_terminal_size(1).columns if sys.stdout.isatty() else 0) or PIPED_WIDTH
 
 
-def print_table(result: "Result", details: bool) -> None:
+def print_content(content: Sequence["Content"]) -> None:
     from rich.console import Console
 
-    from mlbench.report.table import render_table
+    from mlbench.report.formats.terminal import render_terminal
 
     # rich's own reading of NO_COLOR would keep bold and dim.
     console = Console(color_system=None if os.environ.get("NO_COLOR") else "auto")
-    console.print(render_table(result, page_width(), details), soft_wrap=True)
+    console.print(render_terminal(content, page_width()), soft_wrap=True)
+
+
+def print_table(result: "Result", details: bool) -> None:
+    from mlbench.report.content.assembly import assemble
+
+    print_content(assemble(result, details))

@@ -27,12 +27,13 @@ def check_plot_name(plot: Path) -> None:
 
 def draw_regions(result: "Result", plot: Path) -> None:
     from mlbench.data.streams.atomic import atomic_write
-    from mlbench.report.regions_plot import plot_regions
+    from mlbench.report.content.model import RegionMaps
+    from mlbench.report.plots.saving import save
 
     if not any(dataset.scatter for dataset in result.datasets):
         raise InputError("--plot needs data with exactly two columns, both numeric.")
-    if not any(case.regions for case in result.rows):
+    if not (mapped := [case for case in result.rows if case.regions]):
         raise InputError("--plot has nothing to draw: the run ended before any model was mapped.")
     with atomic_write(plot) as picture:
-        plot_regions(result, picture, plot.suffix[1:].lower())
+        save(RegionMaps(mapped, result.datasets), picture, plot.suffix[1:].lower())
     print(f"Drew {printable(str(plot))}", file=sys.stderr)

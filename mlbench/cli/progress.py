@@ -8,7 +8,7 @@ from rich.cells import set_cell_size
 from rich.console import Console
 
 from mlbench.experiment.planning.case import Case
-from mlbench.report import figures
+from mlbench.report import numbers
 from mlbench.runner.executors.limits import FIRST_COMPILATION
 from mlbench.runner.protocol import Reply
 from mlbench.wording import printable
@@ -69,7 +69,7 @@ class Progress:
         self._done += 1
         if not self._is_live:
             what = (
-                figures.duration(reply.measurement.seconds) if reply.measurement else reply.status
+                numbers.duration(reply.measurement.seconds) if reply.measurement else reply.status
             )
             self._write(f"{_clock(time.monotonic() - self._started)} {self._heading}: {what}\n")
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,8 +11,11 @@ from mlbench.cli.plot import Plot, check_plot_name, draw_regions
 from mlbench.cli.run import Details
 from mlbench.errors import InputError
 
+if TYPE_CHECKING:
+    from mlbench.results.record import Result
 
-class Format(StrEnum):
+
+class ReportFormat(StrEnum):
     table = "table"
     md = "md"
     csv = "csv"
@@ -20,13 +23,13 @@ class Format(StrEnum):
     html = "html"
 
 
-_BY_ENDING = {**Format.__members__, "tex": Format.latex, "htm": Format.html}
+_BY_ENDING = {**ReportFormat.__members__, "tex": ReportFormat.latex, "htm": ReportFormat.html}
 
 
 def report(
     file: Annotated[Path, Argument(metavar="RESULT.json", help="A file that `run` saved.")],
     format: Annotated[
-        Format | None, Option(help="Default: by the ending of --out, or else table.")
+        ReportFormat | None, Option(help="Default: by the ending of --out, or else table.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write here instead.")] = None,
     baseline: Annotated[
@@ -44,9 +47,6 @@ def report(
     mlbench report results/stacking.json --plot regions.png
     """
     from mlbench.data.streams.atomic import atomic_write
-    from mlbench.report.markdown import render_markdown
-    from mlbench.report.spreadsheet import render_csv
-    from mlbench.report.table import render_table
     from mlbench.results import storage
     from mlbench.results.analysis.speedup import change_baseline
 
@@ -58,27 +58,32 @@ def report(
         draw_regions(result, plot)
     if baseline:
         change_baseline(result, baseline)
-    format = format or _BY_ENDING.get(out.suffix[1:].lower() if out else "", Format.table)
-    if format == Format.table and out is None:
+    format = format or _BY_ENDING.get(out.suffix[1:].lower() if out else "", ReportFormat.table)
+    if format == ReportFormat.table and out is None:
         print_table(result, details)
-        return
-    match format:
-        case Format.table:
-            text = render_table(result, PIPED_WIDTH, details).plain + "\n"
-        case Format.md:
-            text = render_markdown(result, details)
-        case Format.csv:
-            text = render_csv(result)
-        case Format.latex:
-            from mlbench.report.latex import render_latex
-
-            text = render_latex(result, details)
-        case Format.html:
-            from mlbench.report.page import render_page
-
-            text = render_page(result)
-    if out is None:
-        print(text, end="")
+    elif out is None:
+        print(_render(result, format, details), end="")
     else:
         with atomic_write(out) as written:
-            written.write(text.encode())
+            written.write(_render(result, format, details).encode())
+
+
+def _render(result: "Result", format: ReportFormat, details: bool) -> str:
+    from mlbench.report.content.assembly import assemble
+    from mlbench.report.content.cases import case_table
+    from mlbench.report.formats import csv, latex, markdown, terminal
+
+    match format:
+        case ReportFormat.table:
+            return terminal.render_terminal(assemble(result, details), PIPED_WIDTH).plain + "\n"
+        case ReportFormat.md:
+            return markdown.render_markdown(assemble(result, details))
+        case ReportFormat.csv:
+            return csv.render_csv(case_table(result))
+        case ReportFormat.latex:
+            return latex.render_latex(assemble(result, details))
+        case ReportFormat.html:
+            from mlbench.report.formats.html import render_html  # loads matplotlib
+
+            content = assemble(result, in_full=True)
+            return render_html(content, result.config.name or "run", result.started)

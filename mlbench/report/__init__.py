@@ -1,1 +1,1 @@
-"""A result file as a terminal table, Markdown or CSV."""
+"""Reports: `content` says what there is to tell, and `formats` and `plots` draw it."""

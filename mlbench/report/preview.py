@@ -4,7 +4,7 @@ import itertools
 import json
 
 from mlbench.experiment.planning.plan import Plan
-from mlbench.report import figures
+from mlbench.report import numbers
 from mlbench.wording import counted, printable
 
 
@@ -14,7 +14,7 @@ def render_plan(plan: Plan) -> str:
     lines = [
         f"{config.name}: {counted(len(cases), 'case')}, {counted(config.repeats, 'repeat')}, "
         f"{counted(config.threads or 1, 'thread')}, seed {config.seed}",
-        f"A sample may take {config.timeout:g} s and {figures.size(config.memory_limit or 0)}.",
+        f"A sample may take {config.timeout:g} s and {numbers.size(config.memory_limit or 0)}.",
     ]
     if config.budget:
         lines.append(f"The whole run may take {config.budget:g} s.")

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import psutil
 
 import mlbench
 from mlbench.experiment.config.memory import usable_memory
+from mlbench.results.readers import ReaderRun
 
 # The formats that each reader takes. mlbench takes all.
 RIVALS = {"liac-arff": ("arff",), "scipy": ("arff",), "scikit-learn": ("libsvm",)}
@@ -22,25 +22,9 @@ _SHORTEST_INTERVAL = 0.002
 _SPARE_MEMORY_SHARE = 0.05
 
 
-@dataclass
-class Lap:
-    """One reader's run. Memory is in bytes above its process's level just before the read.
-
-    `status` is `ok`, `skipped`, `failed`, `timeout` or `memory`; `note` explains all but `ok`.
-    """
-
-    reader: str
-    status: str = "failed"
-    note: str = ""
-    seconds: float | None = None
-    rows: int | None = None
-    peak_memory_bytes: int | None = None
-    trace: list[tuple[float, int]] = field(default_factory=list)
-
-
-def run_lap(reader: str, job: dict[str, Any], timeout: float) -> Lap:
+def run_lap(reader: str, job: dict[str, Any], timeout: float) -> ReaderRun:
     """`job` has the `path`, its `format` and `compression`, and whether it is `sparse`."""
-    lap = Lap(reader)
+    lap = ReaderRun(reader)
     if reader in RIVALS and job["format"] not in RIVALS[reader]:
         lap.status, lap.note = "skipped", "does not read this format"
         return lap
@@ -72,7 +56,7 @@ def run_lap(reader: str, job: dict[str, Any], timeout: float) -> Lap:
     return lap
 
 
-def _follow(child: Any, listener: ThreadPoolExecutor, lap: Lap, timeout: float) -> None:
+def _follow(child: Any, listener: ThreadPoolExecutor, lap: ReaderRun, timeout: float) -> None:
     process = psutil.Process(child.pid)
     baseline = json.loads(child.stdout.readline())
     room = (

@@ -8,11 +8,11 @@ from scipy import sparse
 from mlbench.errors import InputError
 from mlbench.experiment.auto.one_file import propose
 from mlbench.experiment.config.resolve import Overrides
-from mlbench.report.table import render_table
 from mlbench.runner.child.sampler import Sampler
 from mlbench.runner.child.tuning.tuner import Choice
 from mlbench.runner.protocol import Job, Step
 from mlbench.runner.staging import stage_dataset
+from tests.report.rendering import as_text
 from tests.results import made_up
 
 FEW_ROWS = 120
@@ -55,7 +55,7 @@ def test_every_file_ends_in_a_recommendation_or_a_message_that_names_it(corpus, 
         except InputError as error:
             refused[file.name] = str(error)
             continue
-        table = render_table(first_samples(plan, tmp_path / str(at)), 80).plain
+        table = as_text(first_samples(plan, tmp_path / str(at)), 80)
         assert "Recommendation" in table, file
         recommended.add(file.stem)
     wanted = {"weka_credit_g", "weka_soybean", "uci_letter", "a9a_train", "reuters_acq_train"}

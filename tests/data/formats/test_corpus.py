@@ -8,7 +8,7 @@ from mlbench.data.describe.inspection import inspect_file
 from mlbench.data.loading import load_pair
 from mlbench.data.reader import Hints
 from mlbench.errors import InputError
-from mlbench.report.file_summary import as_record
+from mlbench.report.content.data_file import as_record
 from tests.data.helping import refusal, spelled
 
 

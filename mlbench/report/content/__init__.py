@@ -1,0 +1,1 @@
+"""What a report says, as one list of paragraphs, tables and figures."""

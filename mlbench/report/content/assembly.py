@@ -1,0 +1,53 @@
+"""A result as one list of content, in the order in which it is read."""
+
+import shlex
+
+import yaml
+
+from mlbench.report import numbers
+from mlbench.report.content import prose
+from mlbench.report.content.advice import advice
+from mlbench.report.content.charts import figures
+from mlbench.report.content.details import details
+from mlbench.report.content.main_table import MainTable
+from mlbench.report.content.model import Content, Paragraph, Sentence, Table
+from mlbench.report.content.summaries import summaries
+from mlbench.results.record import Commit, Result
+from mlbench.wording import counted
+
+
+def assemble(result: Result, with_details: bool = False, in_full: bool = False) -> list[Content]:
+    """A report `in_full` also has the details, the figures, and what reproduces the run."""
+    main = MainTable(result)
+    content: list[Content] = [prose.introduction(result), main.table]
+    content += details(result) if with_details or in_full else []
+    content += [prose.footnotes(result, main), prose.conclusions(result, main)]
+    content += [*summaries(result), *advice(result)]
+    if in_full:
+        content += [*(one for one in figures(result) if one.panels), *_reproduction(result)]
+    return [part for part in content if not isinstance(part, Table) or part.rows]
+
+
+def _reproduction(result: Result) -> list[Paragraph]:
+    machine = result.environment
+    versions = machine.packages | {name: one.version for name, one in machine.libraries.items()}
+    memory = numbers.size(machine.memory_bytes)
+    facts = [
+        ("Machine", f"{machine.cpu}, {counted(machine.cores, 'core')}, {memory}"),
+        ("System", f"{machine.platform}, Python {machine.python}"),
+        ("Versions", ", ".join(f"{name} {one}" for name, one in versions.items() if one)),
+        ("mlbench commit", _commit(machine.mlbench_commit)),
+        ("Project commit", _commit(machine.project_commit)),
+        *((f"Hash of {dataset.name}", dataset.sha256) for dataset in result.datasets),
+    ]
+    settings = result.config.model_dump(mode="json", exclude_defaults=True)
+    config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+    return [
+        Paragraph.of([shlex.join(result.command)], "Reproduce it", "code"),
+        Paragraph([Sentence(text, name) for name, text in facts if text], role="facts"),
+        Paragraph.of(config.splitlines(), "The config, as it ran", "detail"),
+    ]
+
+
+def _commit(commit: Commit | None) -> str:
+    return commit.hash + ", with uncommitted changes" * commit.dirty if commit else ""

@@ -1,0 +1,69 @@
+"""What is said of one case beside its figures: caveats, and how a search or a warm start went."""
+
+import statistics
+from collections import Counter
+
+from mlbench.experiment.search.grids import describe_setting, settings_of
+from mlbench.report import numbers
+from mlbench.results import mistakes
+from mlbench.results.analysis.timing import by_repeat, is_busy
+from mlbench.results.record import CaseResult
+from mlbench.wording import counted
+
+_STEP_COUNTS = ("iterations", "epochs")
+_CAPPED = "stopped at its iteration cap"
+_BUSY = "busy: other programs slowed it, so its times are not compared. Run it again"
+
+
+def remarks(case: CaseResult) -> list[str]:
+    """What a reader must know before trusting the case's figures."""
+    if not case.measured:
+        return [case.reason] if case.reason and case.status != "timeout" else []
+    capped = [_CAPPED] if case.converged is False else []
+    unfinished = ["not all repeats ran"] if case.status == "partial" else []
+    return [*[_BUSY] * is_busy(case), *capped, *case.notes, *unfinished]
+
+
+def caption(case: CaseResult, cases: list[CaseResult]) -> str | None:
+    if not case.measured:
+        return None
+    if case.grid:
+        return _search(case)
+    cold = (other for other in cases if case.warm_start and _is_cold_twin(other, case))
+    return next((_warm_beside_cold(case, other) for other in cold), None)
+
+
+def best_setting(case: CaseResult) -> tuple[str, int]:
+    """The setting that won most often, and how often."""
+    winners = Counter(describe_setting(sample.setting or {}) for sample in case.whole_repeats)
+    return winners.most_common(1)[0]
+
+
+def search_seconds(case: CaseResult) -> float:
+    return statistics.median(by_repeat(case, [one.search_seconds or 0 for one in case.samples]))
+
+
+def _search(case: CaseResult) -> str:
+    setting, wins = best_setting(case)
+    how_often = f" ({wins} of {len(case.whole_repeats)} folds)" if case.folds else ""
+    tried = counted(len(settings_of(case.grid or {})), "setting")
+    cost = numbers.duration(search_seconds(case))
+    return f"{case.library}: best {setting}{how_often}; {tried} searched in {cost}"
+
+
+def _is_cold_twin(other: CaseResult, warm: CaseResult) -> bool:
+    same = ("dataset", "scale", "class_weight", "algorithm", "library", "params", "grid")
+    is_alike = all(getattr(other, name) == getattr(warm, name) for name in same)
+    return is_alike and other.measured and not other.warm_start
+
+
+def _warm_beside_cold(warm: CaseResult, cold: CaseResult) -> str:
+    pairs = list(zip((one for one in warm.whole_repeats if one.test_rows), cold.whole_repeats))
+    packed = [(a.mistakes, b.mistakes) for a, b in pairs if a.mistakes and b.mistakes]
+    differing = sum(mistakes.differences(*pair) for pair in packed)
+    rows = sum(sample.test_rows or 0 for sample, _ in pairs)
+    facts = [f"{differing:,} of {rows:,} predictions differ"]
+    ours, theirs = warm.work or {}, cold.work or {}
+    for name in [name for name in _STEP_COUNTS if name in ours and name in theirs][:1]:
+        facts.insert(0, f"{ours[name]:,} {name} against {theirs[name]:,} cold")
+    return "; ".join(facts)

@@ -1,0 +1,1 @@
+"""Each format draws a list of content, and keeps users' text from becoming markup."""

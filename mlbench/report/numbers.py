@@ -1,0 +1,52 @@
+"""Numbers as a table shows them: few characters, and no more digits than mean something."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mlbench.report.content.model import Cell
+from mlbench.results.analysis.timing import Ratio
+from mlbench.results.record import CaseResult
+
+UNCLEAR = "unclear"
+
+
+def significant(value: float, digits: int) -> str:
+    """Without an exponent, and with every digit before the point."""
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
+    return f"{value:.{max(0, digits - 1 - exponent)}f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{min(significant(seconds * 1e3, 3), f'{seconds * 1e3:.2f}', key=len)}ms"
+    return f"{significant(seconds, 3)}s"
+
+
+def score(case: CaseResult) -> str:
+    return "" if case.shown_score is None else case.metric_entry.format(case.shown_score)
+
+
+def factor(value: float) -> str:
+    return significant(value, 2 if value >= 0.0995 else 1)
+
+
+def number_cell(value: float | None, show: Callable[[Any], str] = "{:.2f}".format) -> Cell:
+    return Cell() if value is None else Cell(show(value), value)
+
+
+def speedup_cell(ratio: Ratio | None) -> Cell:
+    if ratio is None:
+        return Cell()
+    if ratio.is_unclear or ratio.value < 0.0095:
+        return Cell(UNCLEAR if ratio.is_unclear else "<0.01×", ratio.value)
+    interval = ""
+    if ratio.interval:
+        low, high = ratio.interval
+        interval = f"{factor(low) if low >= 0.0095 else 0}–{factor(high) if high < 1e5 else '∞'}"
+    return Cell(f"{factor(ratio.value)}×", ratio.value, interval)
+
+
+def size(count: int) -> str:
+    if count >= 999.5e6:
+        return f"{significant(count / 1e9, 3)} GB"
+    return f"{count / 1e6:.{0 if count >= 1e7 else 1}f} MB"

@@ -1,0 +1,1 @@
+"""Figures, drawn by matplotlib. It is slow to import, so import these only to draw one."""

@@ -1,0 +1,72 @@
+"""Lines and numbered points on two axes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from mlbench.report.content.model import Chart, ChartAxis, Series
+from mlbench.wording import printable
+
+# Okabe and Ito's colours, which most colour-blind readers can tell apart, then three more.
+PALETTE = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #7a5195 #8c6d31 #777777".split()  # noqa: SIM905
+INK = "#59636e"
+_LOG_RANGE = 1e-12, 1e100
+
+
+def colour(place: int) -> str:
+    return PALETTE[place % len(PALETTE)]
+
+
+def draw_chart(chart: Chart, stands_alone: bool = True) -> Figure:
+    """One that does not stand alone is small, and leaves its title and legend to the page."""
+    figure = Figure(figsize=(8, 4.5) if stands_alone else (5, 3.5), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    if chart.stairs:
+        axes.step(*zip(*chart.stairs), where="post", color=colour(0))
+    for at, series in enumerate(chart.series):
+        _draw_series(axes, chart, series, layer=3 + 1 / (1 + at))  # the first is on top
+    axes.set(xscale="log" if chart.x.is_log else "linear")
+    axes.set(yscale="log" if chart.y.is_log else "linear")
+    _label(axes.xaxis, chart.x)
+    _label(axes.yaxis, chart.y)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelcolor=INK)
+    axes.grid(color=INK, alpha=0.25)
+    if stands_alone:
+        axes.set_title(printable(chart.title), parse_math=False)
+        for text in figure.legend(loc="outside lower center", ncols=2, frameon=False).get_texts():
+            text.set_parse_math(False)
+    return figure
+
+
+def _draw_series(axes: Any, chart: Chart, series: Series, layer: float) -> None:
+    x, y = map(_drawable, (chart.x, chart.y), zip(*series.points))
+    style = {"color": colour(series.colour), "zorder": layer}
+    marks = {"marker": "o", "markersize": 13 if series.badge else 3}
+    if series.end_marker:
+        marks = {"marker": series.end_marker, "markevery": [-1]}
+    axes.plot(
+        x, y, "--" if series.is_dashed else "-", label=printable(series.name), **style | marks
+    )
+    if series.span:
+        axes.plot(_drawable(chart.x, series.span), [y[0], y[0]], **style)
+    if series.badge:
+        lettering = {"color": "white", "size": 8, "weight": "bold", "zorder": layer}
+        axes.text(x[0], y[0], series.badge, ha="center", va="center_baseline", **lettering)
+
+
+def _drawable(axis: ChartAxis, values: Iterable[float]) -> list[float]:
+    """Zero has no logarithm, and ticks beyond a huge value would overflow."""
+    least, most = _LOG_RANGE
+    return [min(max(value, least), most) if axis.is_log else value for value in values]
+
+
+def _label(axis: Any, shown: ChartAxis) -> None:
+    axis.set_label_text(printable(shown.label), color=INK, parse_math=False)
+    if shown.is_log:
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=7))
+        axis.set_minor_formatter("")
+    axis.set_major_formatter(lambda value, _: shown.format(value))

@@ -1,0 +1,154 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mlbench.experiment.config.published import Published
+from mlbench.report import numbers
+from mlbench.results.record import NOT_STARTED
+from mlbench.tasks.classify.suite import MAJORITY
+from tests.report.rendering import as_text
+from tests.results.made_up import case, result
+
+LIBRARIES = ["mlbench", "sklearn", "onedal", "faiss", "weka"]
+PUBLISHED = Published(
+    credit="Someone", hardware="an iMac", columns={"JSAT": [{"algorithm": "knn.brute", "fit": 77}]}
+)
+
+
+def table(*cases, page=80, details=False, **config):
+    return as_text(result(*cases, **config), page, details)
+
+
+def timed(label, library, seconds, **fields):
+    return case(label, library, [seconds, 1.1 * seconds, 0.9 * seconds], **fields)
+
+
+@pytest.mark.parametrize("page", [80, 120, 250])
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+def test_any_number_of_libraries_fits_the_page(count, page):
+    cases = [
+        timed(label, library, 0.0123 * 20**at, notes=["a remark"], sample={"work": {"x" * 20: 9}})
+        for label in ("knn.brute", "knn.cover_tree")
+        for at, library in enumerate(LIBRARIES[:count])
+    ]
+    text = table(*cases, page=page, details=True, published=PUBLISHED)
+    assert max(map(len, text.splitlines())) <= page
+    assert text.partition("Recommendation")[0].count(".0309") == len(cases)
+    assert not re.search(r" $", text, re.MULTILINE)
+
+
+def test_two_libraries_share_a_line_at_80_columns():
+    text = table(
+        timed("knn.brute", "mlbench", 2),
+        timed("knn.brute", "sklearn", 8),
+        timed("knn.vp_tree", "mlbench", 1),
+    )
+    row = r"knn.brute +2.00s +200ms .0309 +8.00s +800ms .0309 +4.0× +4.0×\n"
+    assert re.search(row + r" +vs sklearn: fit 3.2–5.0, predict 3.2–5.0\n", text)
+    assert re.search(r"8.0× +8.0×\n +vs sklearn knn.brute: fit 6.4–10, predict 6.4–10\n", text)
+
+
+@pytest.mark.parametrize("page", [10, 40, 80, 120])
+def test_no_page_is_too_narrow_for_a_name_or_a_figure(page):
+    label = "shop.models:" + "Long" * 10
+    text = table(timed(label, "mlbench", 2), timed(label, "sklearn", 8), page=page)
+    for shown in (label, "2.00s", "200ms", "8.00s", "800ms", ".0309", "4.0×", "3.2–5.0"):
+        assert shown in text.partition("Recommendation")[0]
+
+
+def test_a_terminal_report_does_not_load_matplotlib():
+    script = (
+        "import sys; from mlbench.cli.app import app;"
+        "app(['report', sys.argv[1], '--details'], standalone_mode=False);"
+        "assert 'matplotlib' not in sys.modules"
+    )
+    stored = Path(__file__).parents[2] / "stored/format-1-result.json"
+    subprocess.run([sys.executable, "-c", script, stored], check=True, capture_output=True)
+
+
+def test_trouble_is_shown_in_its_cell():
+    text = table(
+        case("slow", fit=[2], predict=[1]),
+        case("slow", "sklearn", status="timeout"),
+        case("broken", status="failed", reason="ValueError: no"),
+        case("capped", sample={"converged": False}),
+        case("capped", "weka", status="skipped", reason="not installed. To get it: apt-get it"),
+        case("waiting", status="partial", fit=[]),
+    )
+    assert re.search(r"slow .* > 600 s +> 200× in all", text)
+    assert re.search(r"broken +failed a", text)
+    assert "a ValueError: no\nb stopped at its iteration cap" in text
+    assert "weka was skipped: not installed. To get it: apt-get it" in text
+    assert "waiting" not in text
+    assert "1 case did not finish" in text
+
+
+def test_published_figures_are_marked_and_never_compared():
+    text = table(case(), published=PUBLISHED)
+    assert "JSAT†" in text
+    assert "77.0s" in text
+    assert "† from other hardware (an iMac)" in text
+    assert "×" not in text
+
+
+@pytest.mark.parametrize(("second", "said"), [("x", "a and b agree"), ("y", "DISAGREEMENT")])
+def test_agreement_is_said_under_the_table(second, said):
+    rows = [("a", "x"), ("b", second)]
+    assert said in table(*(case(n, promise="clusters", sample={"answer": a}) for n, a in rows))
+
+
+def test_names_stay_text():
+    text = table(case("[red]a\x1b[2J", experiment="[/bold]\n"), details=True)
+    assert r"[red]a\x1b[2J" in text
+    assert r"[/bold]\n" in text
+    assert "\x1b" not in text
+
+
+@pytest.mark.parametrize(
+    ("seconds", "shown"),
+    [
+        (0.00004, "0.04ms"),
+        (0.01234, "12.3ms"),
+        (0.9996, "1.00s"),
+        (99.96, "100s"),
+        (7713.5, "7714s"),
+    ],
+)
+def test_a_time_has_three_digits(seconds, shown):
+    assert numbers.duration(seconds) == shown
+
+
+def test_a_search_shows_its_best_setting_and_its_cost():
+    won = {"setting": {"C": 8}, "search_seconds": 4.5}
+    winner = case("svm", fit=[5], grid={"C": [1, 8]}, sample=won)
+    setting = case("svm [C=1]", setting={"C": 1}, setting_of="svm", sample={"error": 0.25})
+    assert "mlbench: best C=8; 2 settings searched in 4.50s" in table(winner, setting)
+    assert "C=1" not in table(winner, setting)
+    assert re.search(r"\.2500 +C=1", table(winner, setting, details=True))
+
+
+def test_an_interval_that_includes_1_is_no_clear_difference():
+    text = table(case(fit=[1, 9]), case(library="sklearn", fit=[4, 30]), page=200)
+    assert "×" not in text.partition("Recommendation")[0]
+    assert '"unclear" is no clear difference' in text
+
+
+def test_a_busy_machine_gives_no_speedup_and_no_fastest():
+    text = table(
+        timed("a", "mlbench", 1), timed("a", "sklearn", 500, sample={"busy": True}), page=200
+    )
+    assert "×" not in text
+    assert re.search(r"\.0309a +busy", text)
+    assert "not known, as the machine was busy" in text
+
+
+def test_a_row_that_never_started_says_so_and_so_does_a_missing_yardstick():
+    guess = case(
+        "guess", "import", algorithm=MAJORITY.algorithm, status="budget", reason=NOT_STARTED
+    )
+    text = table(case("a"), case("b"), guess, page=200)
+    assert re.search("guess +not started", text)
+    assert "Guessing the largest class did not run" in text
