@@ -28,15 +28,8 @@ def render_plan(plan: Plan) -> str:
     for title, experiment in itertools.groupby(shown, lambda case: case.experiment):
         rows = [list(row) for _, row in itertools.groupby(experiment, lambda case: case.label)]
         first = rows[0][0]
-        lines += [
-            "",
-            title
-            + (
-                f", on {first.dataset}"
-                if len(plan.datasets) > 1 and first.dataset not in title
-                else ""
-            ),
-        ]
+        is_ambiguous = len(plan.datasets) > 1 and first.dataset not in title
+        lines += ["", f"{title}, on {first.dataset}" if is_ambiguous else title]
         lines[-1] += f" (scale: {first.scale})" if first.scale != "none" else ""
         lines[-1] += " (classes weigh alike)" * any(row[0].class_weight for row in rows)
         width = max(len(row[0].label) for row in rows)

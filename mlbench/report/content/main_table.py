@@ -5,7 +5,7 @@ import string
 from dataclasses import replace
 
 from mlbench.experiment.planning.case import OWN_LIBRARIES
-from mlbench.metrics.registry import METRICS, Metric, four_decimals
+from mlbench.metrics.registry import METRIC_NAMES, METRICS, Metric, four_decimals
 from mlbench.report import numbers
 from mlbench.report.content.model import Cell, Column, Table, TableRow, columns
 from mlbench.report.content.remarks import caption, remarks
@@ -67,16 +67,16 @@ class MainTable:
         self._measured = [*dict.fromkeys(self._group[name] for name in order if name in present)]
         supervised = [case for case in cases if case.task_entry.is_supervised]
         self._phases: list[Phase] = ["fit", "predict"] if supervised else ["fit"]
-        self._metric = _heading_metric(supervised or cases or result.rows)
+        self._metric = _heading_metric(supervised or cases)
         self.tied = tied_with_best(result)
         self.letters: dict[str, str] = {}
         self.speedups: list[Speedup] = []
         self._flat_rows: list[TableRow] = []
         self._rows: list[tuple[TableRow, dict[str, list[Cell]]]] = []
-        for _, (*experiment,) in itertools.groupby(cases, lambda case: case.experiment):
-            title = self._title(experiment)
-            for _, (*row,) in itertools.groupby(experiment, lambda case: case.label):
-                self._add_row(title, row)
+        for _, group in itertools.groupby(cases, lambda case: case.experiment):
+            title = self._title(experiment := list(group))
+            for _, row in itertools.groupby(experiment, lambda case: case.label):
+                self._add_row(title, list(row))
         names = result.published.columns if result.published else {}
         shown = {group for _, groups in self._rows for group in groups}
         self.published = [name + PUBLISHED_MARK for name in names if name + PUBLISHED_MARK in shown]
@@ -179,10 +179,10 @@ class MainTable:
 
 
 def _heading_metric(cases: list[CaseResult]) -> Metric:
-    """The one that they share, or else their task's default."""
+    """The one that they share, or else their task's default. With no case, no table is shown."""
     if len({case.metric for case in cases}) == 1:
         return cases[0].metric_entry
-    return METRICS[cases[0].task_entry.default_metric]
+    return METRICS[cases[0].task_entry.default_metric if cases else METRIC_NAMES[0]]
 
 
 def _time(case: CaseResult, phase: Phase) -> Cell:

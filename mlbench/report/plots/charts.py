@@ -27,10 +27,11 @@ def draw_chart(chart: Chart, stands_alone: bool = True) -> Figure:
         axes.step(*zip(*chart.stairs), where="post", color=colour(0))
     for at, series in enumerate(chart.series):
         _draw_series(axes, chart, series, layer=3 + 1 / (1 + at))  # the first is on top
-    axes.set(xscale="log" if chart.x.is_log else "linear")
-    axes.set(yscale="log" if chart.y.is_log else "linear")
+    axes.set_xscale("log" if chart.x.is_log else "linear")
+    axes.set_yscale("log" if chart.y.is_log else "linear")
     _label(axes.xaxis, chart.x)
     _label(axes.yaxis, chart.y)
+    axes.minorticks_off()
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelcolor=INK)
     axes.grid(color=INK, alpha=0.25)
@@ -44,7 +45,7 @@ def draw_chart(chart: Chart, stands_alone: bool = True) -> Figure:
 def _draw_series(axes: Any, chart: Chart, series: Series, layer: float) -> None:
     x, y = map(_drawable, (chart.x, chart.y), zip(*series.points))
     style = {"color": colour(series.colour), "zorder": layer}
-    marks = {"marker": "o", "markersize": 13 if series.badge else 3}
+    marks: dict[str, Any] = {"marker": "o", "markersize": 13 if series.badge else 3}
     if series.end_marker:
         marks = {"marker": series.end_marker, "markevery": [-1]}
     axes.plot(
@@ -68,5 +69,4 @@ def _label(axis: Any, shown: ChartAxis) -> None:
     if shown.is_log:
         low, high = axis.get_view_interval()
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=7))
-        axis.set_minor_formatter("")
     axis.set_major_formatter(lambda value, _: shown.format(value))

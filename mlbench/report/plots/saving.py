@@ -11,22 +11,19 @@ from mlbench.report.content.model import Chart, RegionMaps
 from mlbench.report.plots.charts import INK, draw_chart
 from mlbench.report.plots.regions import draw_regions
 
-# The user's own matplotlibrc could send text through TeX.
-_STYLE = ["default", {"svg.fonttype": "none", "svg.hashsalt": "mlbench"}]
-_NO_DATE = {
-    "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
-    "pdf": {"CreationDate": None},
-}
+_SVG_TEXT_AND_IDS = {"svg.fonttype": "none", "svg.hashsalt": "mlbench"}
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def save(panel: Chart | RegionMaps, file: BinaryIO, format: str, stands_alone: bool = True) -> None:
-    with matplotlib.style.context(_STYLE):
-        figure = (
-            draw_chart(panel, stands_alone) if isinstance(panel, Chart) else draw_regions(panel)
-        )
-        figure.savefig(
-            file, format=format, metadata=_NO_DATE.get(format), transparent=not stands_alone
-        )
+    # The reset keeps out the user's matplotlibrc, which could send names through TeX.
+    with matplotlib.style.context(_SVG_TEXT_AND_IDS, after_reset=True):
+        if isinstance(panel, Chart):
+            figure = draw_chart(panel, stands_alone)
+        else:
+            figure = draw_regions(panel)
+        metadata = _NO_DATE.get(format)
+        figure.savefig(file, format=format, metadata=metadata, transparent=not stands_alone)
 
 
 def inline_svg(chart: Chart) -> Markup:

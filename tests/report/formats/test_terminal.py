@@ -86,6 +86,11 @@ def test_trouble_is_shown_in_its_cell():
     assert "1 case did not finish" in text
 
 
+def test_a_run_in_which_nothing_finished_has_no_table():
+    text = table(case(status="partial", fit=[]), details=True)
+    assert ("algorithm" in text, "1 case did not finish" in text) == (False, True)
+
+
 def test_published_figures_are_marked_and_never_compared():
     text = table(case(), published=PUBLISHED)
     assert "JSAT†" in text
