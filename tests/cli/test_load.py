@@ -85,7 +85,7 @@ def test_readers_are_compared_and_drawn(load, tmp_path):
 
 
 def test_the_comparison_table(load):
-    rows = [line.split() for line in load("1 1:2\n", "--compare").splitlines()[-5:-1]]
+    rows = [line.split() for line in load("1 1:2\n", "--compare").splitlines()[-6:-2]]
     assert [row[0] for row in rows] == ["mlbench", "liac-arff", "scipy", "scikit-learn"]
     assert (rows[0][-1], rows[1][-1], rows[3][-1][-1]) == ("1.0×", "format", "×")
 
