@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from mlbench.cli.output import page_width
+from mlbench.cli.output import print_content
 from mlbench.errors import InputError
 from mlbench.wording import printable
 
@@ -67,7 +67,7 @@ def load(
     from mlbench.data.reader import Hints
     from mlbench.data.streams.atomic import atomic_write
     from mlbench.data.streams.progress import ByteBar
-    from mlbench.report.file_summary import as_record, render_race, render_summary
+    from mlbench.report.content import data_file
 
     comparing = compare or plot is not None
     if comparing and (file == "-" or is_named_part(file) or Path(file).is_fifo()):
@@ -81,15 +81,15 @@ def load(
             inspection = inspect_file(file, format, Hints.of(**options), bar.show)
         runs = _time_readers(inspection, options, timeout) if comparing else []
         if picture:
-            from mlbench.report.memory_plot import plot_memory
+            from mlbench.report.content.charts import memory_chart
+            from mlbench.report.plots.saving import save
 
-            plot_memory(runs, os.path.basename(file), picture, plot_format)
+            save(memory_chart(runs, os.path.basename(file)), picture, plot_format)
     if as_json:
-        print(json.dumps(as_record(inspection, runs), indent=2))
+        print(json.dumps(data_file.as_record(inspection, runs), indent=2))
         return
-    print(render_summary(inspection))
-    if runs:
-        print(f"\n{render_race(runs, inspection, page_width())}")
+    readers = data_file.describe_readers(runs, inspection) if runs else ()
+    print_content([data_file.describe_file(inspection), *readers])
     if plot:
         print(f"Drew {printable(str(plot))}")
 
