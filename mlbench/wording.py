@@ -31,6 +31,10 @@ def listed(names: Iterable[str], most: int = _MOST_LISTED) -> str:
     return ", ".join(first[:most]) + (" and more" if len(first) > most else "")
 
 
+def with_and(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -1,7 +1,7 @@
 """Every algorithm that mlbench ships, by name. Entries hold import paths, so this loads quickly."""
 
+import pkgutil
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from mlbench.errors import InputError
@@ -27,8 +27,7 @@ class Algorithm:
     traced: bool = False
 
     def estimator_class(self) -> Any:
-        module, name = self.path.split(":")
-        return getattr(import_module(f"mlbench.algorithms.{module}"), name)
+        return pkgutil.resolve_name(f"{__package__}.{self.path}")
 
 
 _ALL = [

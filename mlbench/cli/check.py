@@ -15,18 +15,14 @@ from mlbench.cli.compare import (
     conclude,
     parse_threshold,
 )
-from mlbench.cli.systems import require_unix
+from mlbench.cli.options import Only, Threads, comma_separated, require_unix
 
 
 def check(
     config: Annotated[str, Argument(help="A YAML file, or a shipped name such as ci.")],
     against: Annotated[str, Option(metavar="GIT_REF", help="The commit to compare with.")],
-    only: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Check only these algorithms. Repeatable.")
-    ] = None,
-    threads: Annotated[
-        int | None, Option(metavar="N", min=1, max=1024, help="Threads for both sides.")
-    ] = None,
+    only: Only = None,
+    threads: Threads = None,
     threshold: Threshold = "10%",
     allow_inconclusive: AllowInconclusive = False,
     format: FormatOption = ComparisonFormat.table,
@@ -44,8 +40,7 @@ def check(
     from mlbench.experiment.config.shipped import find_config
     from mlbench.runner.check.run import check_against
 
-    patterns = tuple(filter(None, (one.strip() for text in only or [] for one in text.split(","))))
-    overrides = Overrides(only=patterns, threads=threads)
+    overrides = Overrides(only=comma_separated(only), threads=threads)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         comparison = check_against(find_config(config), overrides, against, share)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mlbench.cli.load import INPUT_HELP, Format, Ignore, Keep, Missing, Target
+from mlbench.cli.options import INPUT_HELP, Format, Ignore, Keep, Missing, Target, comma_separated
 from mlbench.wording import printable
 
 _OUTPUT_HELP = (
@@ -50,7 +50,7 @@ def convert(
             ignore=ignore or (),
             keep=keep or (),
             missing=missing,
-            drop=[name.strip() for names in drop or () for name in names.split(",")],
+            drop=comma_separated(drop),
             on_progress=bar.show,
         )
     for note in written.notes:

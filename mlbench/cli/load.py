@@ -8,33 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from mlbench.cli.options import INPUT_HELP, Format, Ignore, Keep, Missing, Target
 from mlbench.cli.output import print_content
+from mlbench.cli.plot import plot_format
 from mlbench.errors import InputError
 from mlbench.wording import printable
 
 if TYPE_CHECKING:
     from mlbench.data.describe.inspection import Inspection
     from mlbench.results.readers import ReaderRun
-
-INPUT_HELP = "A data file, - for standard input, or mnist:train or mnist:test."
-Format = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Read it as arff, libsvm, csv, tsv, parquet or mlb."),
-]
-Target = Annotated[
-    str | None, Option(metavar="NAME", help="The column to predict. Default: the last.")
-]
-Ignore = Annotated[
-    list[str] | None, Option(metavar="NAME", help="Leave this column out. Can be repeated.")
-]
-Keep = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="Use a column that would be left out. Can be repeated."),
-]
-Missing = Annotated[
-    list[str] | None,
-    Option(metavar="TEXT", help="What a missing CSV cell holds, in place of NA and ?. Repeatable."),
-]
 
 
 def load(
@@ -74,7 +56,7 @@ def load(
         raise InputError("readers can be compared only on a file. Make one with `mlbench convert`.")
     options: dict[str, Any] = {"target": target, "missing": missing}
     options |= {"ignore": ignore or [], "keep": keep or []}
-    plot_format = _plot_format(plot) if plot else ""
+    picture_format = plot_format(plot) if plot else ""
     # The plot's file is opened first, so that a wrong path does not waste the comparison.
     with atomic_write(plot) if plot else contextlib.nullcontext() as picture:
         with ByteBar(printable(os.path.basename(file))) as bar:
@@ -84,7 +66,7 @@ def load(
             from mlbench.report.content.charts import memory_chart
             from mlbench.report.plots.saving import save
 
-            save(memory_chart(runs, os.path.basename(file)), picture, plot_format)
+            save(memory_chart(runs, os.path.basename(file)), picture, picture_format)
     if as_json:
         print(json.dumps(data_file.as_record(inspection, runs), indent=2))
         return
@@ -92,12 +74,6 @@ def load(
     print_content([data_file.describe_file(inspection), *readers])
     if plot:
         print(f"Drew {printable(str(plot))}")
-
-
-def _plot_format(plot: Path) -> str:
-    if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError("a plot's name must end in .png, .svg or .pdf.", plot)
-    return plot.suffix[1:].lower()
 
 
 def _time_readers(

@@ -18,11 +18,12 @@ Plot = Annotated[
 ]
 
 
-def check_plot_name(plot: Path) -> None:
+def plot_format(plot: Path) -> str:
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError("a plot's name must end in .png, .svg or .pdf.", plot)
     if not plot.parent.is_dir():
         raise InputError("there is no such folder for the plot.", plot.parent)
+    return plot.suffix[1:].lower()
 
 
 def draw_regions(result: "Result", plot: Path) -> None:
@@ -35,5 +36,5 @@ def draw_regions(result: "Result", plot: Path) -> None:
     if not (mapped := [case for case in result.rows if case.regions]):
         raise InputError("--plot has nothing to draw: the run ended before any model was mapped.")
     with atomic_write(plot) as picture:
-        save(RegionMaps(mapped, result.datasets), picture, plot.suffix[1:].lower())
+        save(RegionMaps(mapped, result.datasets), picture, plot_format(plot))
     print(f"Drew {printable(str(plot))}", file=sys.stderr)

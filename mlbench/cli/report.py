@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from mlbench.cli.options import Details
 from mlbench.cli.output import PIPED_WIDTH, print_table
-from mlbench.cli.plot import Plot, check_plot_name, draw_regions
-from mlbench.cli.run import Details
+from mlbench.cli.plot import Plot, draw_regions
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,7 +54,6 @@ def report(
     if out and out.exists() and out.samefile(file):
         raise InputError("this is the result file itself. Give --out another name.", out)
     if plot:
-        check_plot_name(plot)
         draw_regions(result, plot)
     if baseline:
         change_baseline(result, baseline)

@@ -6,16 +6,26 @@ import sys
 import time
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from mlbench.cli.load import Format, Ignore, Keep, Missing
+from mlbench.cli.options import (
+    Details,
+    Format,
+    Ignore,
+    Keep,
+    Missing,
+    Only,
+    Threads,
+    comma_separated,
+    require_unix,
+)
 from mlbench.cli.output import print_table
-from mlbench.cli.plot import Plot, check_plot_name, draw_regions
-from mlbench.cli.systems import require_unix
+from mlbench.cli.plot import Plot, draw_regions, plot_format
 from mlbench.errors import InputError
 from mlbench.metrics.registry import METRIC_NAMES
 from mlbench.tasks.registry import TASK_NAMES, find_task
@@ -25,11 +35,8 @@ if TYPE_CHECKING:
     from mlbench.cli.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.planning.plan import Plan
-    from mlbench.runner.resume.unselected import PlanAll
+    from mlbench.runner.run import Run
 
-Details = Annotated[
-    bool, Option("--details", help="Also show peak memory, objectives and work counts.")
-]
 TaskName = StrEnum("TaskName", sorted(TASK_NAMES))  # type: ignore[misc]
 
 
@@ -45,9 +52,7 @@ def run(
             metavar="FILE", help="A data file, a YAML config, or a shipped name such as digits."
         ),
     ],
-    only: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Run only these algorithms. Repeatable.")
-    ] = None,
+    only: Only = None,
     libraries: Annotated[str | None, Option(metavar="A,B", help="The libraries to run.")] = None,
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="A library, an algorithm, or `fastest`.")
@@ -91,9 +96,7 @@ def run(
         Option(metavar="FILE.yaml", help="Write the config that repeats a data file's run."),
     ] = None,
     plot: Plot = None,
-    threads: Annotated[
-        int | None, Option(metavar="N", min=1, max=1024, help="Threads for every library.")
-    ] = None,
+    threads: Threads = None,
     repeats: Annotated[
         int | None, Option(metavar="N", min=1, max=1000, help="Times to run each case.")
     ] = None,
@@ -129,7 +132,7 @@ def run(
         if seconds is not None and not 0 < seconds < math.inf:
             raise InputError(f"{flag} should be a number of seconds above 0, not {seconds:g}.")
     if plot:
-        check_plot_name(plot)
+        plot_format(plot)
     if save_config and save_config.suffix.lower() not in (".yaml", ".yml"):
         raise InputError("a config's name must end in .yaml or .yml.", save_config)
     from mlbench.cli.progress import Progress
@@ -138,8 +141,8 @@ def run(
     from mlbench.experiment.planning.plan import make_plan
 
     overrides = Overrides(
-        only=tuple(pattern for text in only or [] for pattern in _split(text)),
-        libraries=None if libraries is None else _split(libraries),
+        only=comma_separated(only),
+        libraries=None if libraries is None else comma_separated([libraries]),
         baseline=baseline,
         threads=threads,
         repeats=repeats,
@@ -174,22 +177,22 @@ def run(
 
         print(render_plan(plan))
     else:
+        from mlbench.runner.run import Run
+
         is_part = overrides.only or overrides.libraries is not None
-        plan_all = _planner(path, overrides, is_data) if is_part else None
-        raise typer.Exit(
-            _carry_out(plan, progress, out, details, plot, resume, scheduler, plan_all)
-        )
+        plan_all = partial(_plan_all, path, overrides, is_data) if is_part else None
+        running = Run(plan, out, progress, resume, scheduler, plan_all)
+        raise typer.Exit(_carry_out(running, progress, details, plot))
 
 
-def _planner(path: Path, overrides: "Overrides", is_data: bool) -> "PlanAll":
-    def plan_all(libraries: tuple[str, ...]) -> "Plan":
-        from mlbench.experiment.auto.one_file import propose
-        from mlbench.experiment.planning.plan import make_plan
+def _plan_all(
+    path: Path, overrides: "Overrides", is_data: bool, libraries: tuple[str, ...]
+) -> "Plan":
+    from mlbench.experiment.auto.one_file import propose
+    from mlbench.experiment.planning.plan import make_plan
 
-        wider = replace(overrides, only=(), libraries=libraries)
-        return propose(path, wider).plan if is_data else make_plan(path, wider)
-
-    return plan_all
+    wider = replace(overrides, only=(), libraries=libraries)
+    return propose(path, wider).plan if is_data else make_plan(path, wider)
 
 
 def _plan_for_data(
@@ -211,10 +214,6 @@ def _plan_for_data(
     return proposal.plan, compiler.seconds if compiler.compiled else 0
 
 
-def _split(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(","))))
-
-
 def _interrupt_once(number: int, frame: object) -> None:
     """A second Ctrl-C must not cut short the cleaning up and saving that the first one began."""
     for name in (signal.SIGINT, signal.SIGTERM):
@@ -222,20 +221,10 @@ def _interrupt_once(number: int, frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def _carry_out(
-    plan: "Plan",
-    progress: "Progress",
-    out: Path | None,
-    details: bool,
-    plot: Path | None,
-    resume: bool,
-    scheduler: str | None,
-    plan_all: "PlanAll | None",
-) -> int:
+def _carry_out(running: "Run", progress: "Progress", details: bool, plot: Path | None) -> int:
     from mlbench.results.analysis.agreement import check_agreement
-    from mlbench.runner.run import Run
 
-    running, interrupted = Run(plan, out, progress, resume, scheduler, plan_all), False
+    interrupted = False
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, _interrupt_once)
     try:

@@ -1,6 +1,6 @@
 """Every library that can be a column of the table, by name."""
 
-from importlib import import_module
+import pkgutil
 
 from mlbench.errors import InputError
 from mlbench.peers.library import Library
@@ -25,5 +25,4 @@ def find_library(name: str) -> Library:
     if name not in _ADAPTERS:
         advice = suggestion(_PACKAGE_NAMES.get(name.lower(), name), LIBRARY_NAMES)
         raise InputError(f"{name!r} is not a library. {advice}")
-    module, adapter = _ADAPTERS[name].split(":")
-    return getattr(import_module(f"mlbench.peers.{module}"), adapter)()
+    return pkgutil.resolve_name(f"{__package__}.{_ADAPTERS[name]}")()

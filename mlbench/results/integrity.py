@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from mlbench.metrics.registry import BY_LOSS_NAME, METRICS
 from mlbench.peers.registry import LIBRARY_NAMES
-from mlbench.results import mistakes, regions
+from mlbench.results import packing
 from mlbench.results.record import CaseResult, Result, Sample
 from mlbench.tasks.registry import TASK_NAMES
 
@@ -72,7 +72,7 @@ def _in_case(case: CaseResult) -> Iterator[Damage]:
         yield "grid", "a parameter has no values"
     for name in ("classes", "confidence") if case.regions else ():
         packed = getattr(case.regions, name)
-        if packed is not None and _unpacked(regions.unpack, packed) is None:
+        if packed is not None and _unpacked(packing.unpack_map, packed) is None:
             yield f"regions.{name}", "it cannot be unpacked"
     for at, sample in enumerate(case.samples):
         yield from ((f"samples.{at}.{place}", why) for place, why in _in_sample(sample, case))
@@ -89,7 +89,7 @@ def _in_sample(sample: Sample, case: CaseResult) -> Iterator[Damage]:
     if sample.fold is not None and sample.fold >= (case.folds or 1):
         yield "fold", "the case has no such fold"
     if sample.mistakes is not None:
-        found = _unpacked(mistakes.unpack, sample.mistakes)
+        found = _unpacked(packing.unpack_mistakes, sample.mistakes)
         if found is None or len(found) != (sample.test_rows or len(found)):
             yield "mistakes", "it does not hold one value for each test row"
 

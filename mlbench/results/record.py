@@ -38,7 +38,7 @@ class Scored(BaseModel):
 class Sample(Scored):
     """One fit and predict, apart from its times.
 
-    `mistakes` is packed by `results.mistakes`. `answer` is a hash of the clusters or neighbours.
+    `mistakes` is packed by `results.packing`. `answer` is a hash of the clusters or neighbours.
     `jackknife` is the metric on a single test set, with each slice of it left out in turn.
     `busy` says that other programs disturbed its times. `chosen` is how a peer was found to run
     best, such as its threads or solver.
@@ -89,7 +89,7 @@ class TracePoint(BaseModel):
 
 
 class Regions(BaseModel):
-    """What a model says on a square grid over 2-D data. `results.regions` packs the two maps."""
+    """What a model says on a square grid over 2-D data. `results.packing` packs the two maps."""
 
     classes: str
     confidence: str | None = None
@@ -202,7 +202,9 @@ class LibraryRecord(BaseModel):
     thread_pools: list[dict[str, Any]]
 
 
-class Environment(BaseModel):
+class Machine(BaseModel):
+    """Only Linux gives `cpu_model` and `cpu_features`. A Mac's name says its generation."""
+
     host: str
     platform: str
     cpu: str
@@ -210,6 +212,9 @@ class Environment(BaseModel):
     cpu_features: list[str] | None = None
     cores: int
     memory_bytes: int
+
+
+class Environment(Machine):
     threads: int
     python: str
     packages: dict[str, str]

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,13 @@ from mlbench.experiment.config.document import Document
 from mlbench.experiment.config.model import Config, Data
 from mlbench.experiment.config.resolve import Overrides
 from mlbench.experiment.planning.plan import Plan, plan_document
+from mlbench.experiment.planning.selection import check_patterns, is_picked
 from mlbench.experiment.prepare.reading import read_data
 from mlbench.experiment.prepare.sources import prepare
 from mlbench.metrics.registry import find_metric
 from mlbench.tasks.registry import DEFAULT_TASK, find_task
 from mlbench.tasks.suite import Family
-from mlbench.wording import quoted, suggestion
+from mlbench.wording import quoted
 
 DEFAULT_BUDGET = 120
 
@@ -81,16 +81,15 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
 
 
 def _chosen(families: list[Family], options: Overrides) -> list[Family]:
-    def label(row: dict[str, Any]) -> str:
-        return row.get("label", row["name"])
+    def names(row: dict[str, Any]) -> list[str]:
+        return [row["name"], row.get("label", row["name"])]
 
-    labels = [label(row) for family in families for row in family.algorithms]
-    for pattern in options.only:
-        if not any(fnmatchcase(one, pattern) for one in labels):
-            raise InputError(f"--only {pattern!r} matches no row. {suggestion(pattern, labels)}")
-    wanted = {one for one in labels if any(fnmatchcase(one, glob) for glob in options.only or "*")}
+    rows = [row for family in families for row in family.algorithms]
+    check_patterns(options.only, [name for row in rows for name in names(row)])
     for family in families:
-        family.algorithms = [row for row in family.algorithms if label(row) in wanted]
+        family.algorithms = [
+            row for row in family.algorithms if is_picked(names(row), options.only)
+        ]
         if options.libraries:
             family.keys.pop("libraries", None)
     return [family for family in families if family.algorithms]

@@ -3,7 +3,6 @@
 import sys
 import time
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mlbench.data.prepared import PreparedData
@@ -21,6 +20,7 @@ from mlbench.experiment.config.published import Published, read_published
 from mlbench.experiment.config.resolve import Overrides, resolve_config
 from mlbench.experiment.planning.case import OWN_LIBRARIES, Case
 from mlbench.experiment.planning.expansion import Promises, cases_of, libraries_for
+from mlbench.experiment.planning.selection import check_patterns, is_picked
 from mlbench.experiment.planning.sweeps import Point, data_of, points_of
 from mlbench.experiment.planning.variants import Variant, check_variants
 from mlbench.peers.registry import LIBRARY_NAMES, find_library
@@ -65,15 +65,14 @@ def plan_document(document: Document, overrides: Overrides) -> Plan:
         for at, experiment in enumerate(config.experiments)
     ]
     _check_baselines(config, variants, document, overrides.baseline)
-    _check_patterns(overrides.only, [variant for listed in variants for variant in listed])
+    everything = [variant for listed in variants for variant in listed]
+    check_patterns(overrides.only, [name for variant in everything for name in variant.names])
 
     plan = Plan(config, import_paths)
     plan.published = read_published(config.published) if config.published else None
-    promises = Promises([variant for listed in variants for variant in listed])
+    promises = Promises(everything)
     for experiment, listed in zip(config.experiments, variants):
-        chosen = [
-            one for one in listed if any(_matches(one, glob) for glob in overrides.only or "*")
-        ]
+        chosen = [one for one in listed if is_picked(one.names, overrides.only)]
         for point, variant in ((p, v) for p in points_of(experiment, config) for v in chosen):
             _add_cases(plan, experiment, point, variant, promises)
             if len(plan.cases) > MAX_CASES:
@@ -91,27 +90,11 @@ def allow_imports(folders: list[str]) -> None:
     sys.path += [folder for folder in folders if folder not in sys.path]
 
 
-def _matches(variant: Variant, pattern: str) -> bool:
-    names = [variant.interface.name, variant.label or ""]
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
-
-
-def _check_patterns(patterns: tuple[str, ...], variants: list[Variant]) -> None:
-    for pattern in patterns:
-        if not any(_matches(variant, pattern) for variant in variants):
-            if any(_matches(variant, f"{pattern}*") for variant in variants):
-                advice = f"Did you mean '{pattern}*'?"
-            else:
-                advice = suggestion(pattern, [variant.interface.name for variant in variants])
-            raise InputError(f"--only {pattern!r} matches no algorithm in the config. {advice}")
-
-
 def _check_baselines(
     config: Config, variants: list[list[Variant]], document: Document, override: str | None
 ) -> None:
     def problem(baseline: str | None, among: list[Variant]) -> str | None:
-        rows = [name for one in among for name in (one.interface.name, one.label or "")]
-        known = [*LIBRARY_NAMES, FASTEST, NO_BASELINE, *rows]
+        known = [*LIBRARY_NAMES, FASTEST, NO_BASELINE, *(n for one in among for n in one.names)]
         if baseline is None or baseline in known:
             return None
         advice = suggestion(baseline, known)

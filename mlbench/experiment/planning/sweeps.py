@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from mlbench.experiment.config.document import Document, Place
 from mlbench.experiment.config.model import Config, Data, Experiment
 from mlbench.experiment.planning.case import Case
+from mlbench.wording import counted
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Point:
         """Make the cases an experiment of their own, so that they are compared only here."""
         words = [f"on {dataset}"] * self.is_listed
         words += [f"{self.rows:,} rows"] if self.rows else []
-        words += [f"{self.threads} thread{'s' * (self.threads > 1)}"] if self.threads else []
+        words += [counted(self.threads, "thread")] if self.threads else []
         for case in cases if words else []:
             case.series, case.rows, case.threads = case.experiment, self.rows, self.threads
             case.experiment = ", ".join([case.experiment, *words])

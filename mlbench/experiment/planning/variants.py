@@ -33,6 +33,10 @@ class Variant:
     against: str | None = None
 
     @property
+    def names(self) -> tuple[str, str]:
+        return self.interface.name, self.label or ""
+
+    @property
     def settings(self) -> dict[str, Any]:
         return self.interface.defaults | self.own_params | self.params | self.grid
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from mlbench.data.dataset import Dataset
+from mlbench.data.reader import as_dense
 from mlbench.errors import InputError
 from mlbench.wording import suggestion
 
@@ -25,20 +25,17 @@ def grouped_by(name: str, sets: list[Dataset], file: Any) -> tuple[list[Dataset]
     return [_without(one, at) for one in sets], shared
 
 
-def _column(dataset: Dataset, at: int) -> np.ndarray:
-    column: Any = dataset.X[:, [at]]
-    return np.ravel(column.toarray() if sparse.issparse(column) else column)
-
-
 def _values(dataset: Dataset, at: int) -> set[float | str]:
-    column, spellings = _column(dataset, at), dataset.attributes[at].values
+    column, spellings = as_dense(dataset.X[:, [at]]).ravel(), dataset.attributes[at].values
     known = np.unique(column[~np.isnan(column)]).tolist()
     return {spellings[int(code)] if spellings else code for code in known}
 
 
 def _without(dataset: Dataset, at: int) -> Dataset:
     # A row with no value is related to no other.
-    groups = np.unique(_column(dataset, at), return_inverse=True, equal_nan=False)[1]
+    groups = np.unique(as_dense(dataset.X[:, [at]]).ravel(), return_inverse=True, equal_nan=False)[
+        1
+    ]
     others = np.delete(np.arange(len(dataset.attributes)), at)
     attributes = tuple(dataset.attributes[other] for other in others.tolist())
     return replace(dataset, X=dataset.X[:, others], attributes=attributes, groups=groups)

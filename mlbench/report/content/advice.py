@@ -7,6 +7,7 @@ from mlbench.report.content.model import Paragraph
 from mlbench.results.analysis.recommendation import Recommendation, recommend, total_seconds
 from mlbench.results.analysis.timing import is_busy
 from mlbench.results.record import CaseResult, Result
+from mlbench.wording import with_and
 
 _MOST_NAMED = 4
 
@@ -26,7 +27,7 @@ class Names:
         names = [self.of(case) for case in cases]
         if len(names) > _MOST_NAMED + 1:
             names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
-        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return with_and(names)
 
 
 def advice(result: Result) -> list[Paragraph]:

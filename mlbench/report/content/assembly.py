@@ -1,6 +1,7 @@
 """A result as one list of content, in the order in which it is read."""
 
 import shlex
+from typing import Any
 
 import yaml
 
@@ -40,13 +41,23 @@ def _reproduction(result: Result) -> list[Paragraph]:
         ("Project commit", _commit(machine.project_commit)),
         *((f"Hash of {dataset.name}", dataset.sha256) for dataset in result.datasets),
     ]
-    settings = result.config.model_dump(mode="json", exclude_defaults=True)
+    settings = _filled(result.config.model_dump(mode="json"))
     config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     return [
         Paragraph.of([shlex.join(result.command)], "Reproduce it", "code"),
         Paragraph([Sentence(text, name) for name, text in facts if text], role="facts"),
         Paragraph.of(config.splitlines(), "The config, as it ran", "detail"),
     ]
+
+
+def _filled(value: Any) -> Any:
+    """Without the config's keys that hold nothing. What is inside `params` stays as it is."""
+    if isinstance(value, list):
+        return list(map(_filled, value))
+    if not isinstance(value, dict):
+        return value
+    filled = {key: one for key, one in value.items() if one not in (None, [], {})}
+    return {key: one if key in ("params", "grid") else _filled(one) for key, one in filled.items()}
 
 
 def _commit(commit: Commit | None) -> str:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from mlbench.experiment.planning.case import Key
 from mlbench.metrics.registry import METRIC_NAMES, METRICS
 from mlbench.report.content.main_table import speedup_of
 from mlbench.report.content.model import Cell, Table, TableRow, columns
@@ -23,7 +24,7 @@ def _cell(value: str | float | None) -> Cell:
     return Cell(value) if isinstance(value, str) else Cell(value=value)
 
 
-def _line(case: CaseResult, result: Result, tied: set[tuple[str, str, str]]) -> dict[str, Any]:
+def _line(case: CaseResult, result: Result, tied: set[Key]) -> dict[str, Any]:
     line = case.model_dump(include={"dataset", "experiment", "label", "algorithm", "library"})
     line |= {
         "params": json.dumps(case.params),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from mlbench.algorithms.registry import promise_of
 from mlbench.metrics.registry import six_digits
 from mlbench.report import numbers
 from mlbench.report.content.advice import Names
@@ -81,7 +82,7 @@ def _traces(result: Result) -> list[Chart]:
     groups = defaultdict(list)
     for case in result.rows:
         if case.trace:
-            family = "k-means" if case.algorithm.startswith("kmeans.") else case.algorithm
+            family = "k-means" if promise_of(case.algorithm) == "clusters" else case.algorithm
             problem = [case.params.get(key) for key in ("n_clusters", "alpha", "C")]
             groups[case.experiment, family, repr(problem)].append(case)
     return [_trace(f"{name}: {family}", cases) for (name, family, _), cases in groups.items()]

@@ -12,7 +12,7 @@ from mlbench.results.analysis.ratios import CONFIDENCE
 from mlbench.results.analysis.speedup import Speedup
 from mlbench.results.analysis.timing import times
 from mlbench.results.record import DatasetRecord, Result
-from mlbench.wording import counted
+from mlbench.wording import counted, with_and
 
 _PROMISES = {
     "clusters": "identical clusters",
@@ -28,7 +28,7 @@ def introduction(result: Result) -> Paragraph:
     if config.repeats > 1 and (config.budget or has_fewer):
         repeats = f"median of up to {config.repeats} repeats"
     *fewer, most = sorted({case.threads or machine.threads for case in result.cases} or {1})
-    threads = " and ".join(filter(None, [", ".join(map(str, fewer)), counted(most, "thread")]))
+    threads = with_and([*map(str, fewer), counted(most, "thread")])
     lines = [line for dataset in result.datasets for line in [_dataset(dataset), *dataset.notes]]
     lines.append(f"{threads} on {machine.cpu}, {repeats}, seed {config.seed}")
     return Paragraph.of(lines, role="introduction")
@@ -109,6 +109,5 @@ def _about_figures(result: Result, speedups: list[Speedup]) -> list[str]:
 def _agreement(agreement: Agreement) -> str:
     if agreement.difference:
         return f"DISAGREEMENT in {agreement.cases[0].experiment}: {agreement.difference}"
-    *others, last = (case.label for case in agreement.cases)
     what = _PROMISES.get(agreement.promise, f"the same objective, within {OBJECTIVE_TOLERANCE:.1%}")
-    return f"{', '.join(others)} and {last} agree: {what}"
+    return f"{with_and([case.label for case in agreement.cases])} agree: {what}"

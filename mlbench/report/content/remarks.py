@@ -5,7 +5,7 @@ from collections import Counter
 
 from mlbench.experiment.search.grids import describe_setting, settings_of
 from mlbench.report import numbers
-from mlbench.results import mistakes
+from mlbench.results import packing
 from mlbench.results.analysis.timing import by_repeat, is_busy
 from mlbench.results.record import CaseResult
 from mlbench.wording import counted
@@ -60,7 +60,7 @@ def _is_cold_twin(other: CaseResult, warm: CaseResult) -> bool:
 def _warm_beside_cold(warm: CaseResult, cold: CaseResult) -> str:
     pairs = list(zip((one for one in warm.whole_repeats if one.test_rows), cold.whole_repeats))
     packed = [(a.mistakes, b.mistakes) for a, b in pairs if a.mistakes and b.mistakes]
-    differing = sum(mistakes.differences(*pair) for pair in packed)
+    differing = sum(packing.differing_predictions(*pair) for pair in packed)
     rows = sum(sample.test_rows or 0 for sample, _ in pairs)
     facts = [f"{differing:,} of {rows:,} predictions differ"]
     ours, theirs = warm.work or {}, cold.work or {}

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from mlbench.report import numbers
 from mlbench.report.content.model import RegionMaps
 from mlbench.report.plots.charts import PALETTE
-from mlbench.results import regions
+from mlbench.results import packing
 from mlbench.results.record import CaseResult, DatasetRecord
 from mlbench.wording import printable
 
@@ -46,11 +46,11 @@ def draw_regions(maps: RegionMaps) -> Figure:
 def _draw(axes: Any, case: CaseResult, dataset: DatasetRecord) -> None:
     assert case.regions
     assert dataset.scatter
-    classes, extent = regions.unpack(case.regions.classes), dataset.scatter.extent
+    classes, extent = packing.unpack_map(case.regions.classes), dataset.scatter.extent
     depth = np.full(classes.shape, 0.4)
     if case.regions.confidence:
         chance = 1 / max(dataset.classes or 2, 2)
-        confidence = regions.unpack(case.regions.confidence) / regions.CERTAIN
+        confidence = packing.unpack_map(case.regions.confidence) / packing.CERTAIN
         depth = 0.06 + 0.64 * np.clip((confidence - chance) / (1 - chance), 0, 1)
     image = 1 - depth[..., None] * (1 - _COLOURS[classes % len(_COLOURS)])
     axes.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="antialiased")

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from scipy.special import bdtr, stdtr, stdtrit
 
 from mlbench.experiment.planning.case import Key
-from mlbench.results import mistakes
+from mlbench.results import packing
 from mlbench.results.analysis.ratios import CONFIDENCE
 from mlbench.results.record import CaseResult, Result, Sample
 
@@ -55,7 +55,7 @@ def corrected_t_test(first: CaseResult, second: CaseResult) -> float:
 
 def mcnemar_test(first: CaseResult, second: CaseResult) -> float:
     ours, theirs = (
-        mistakes.unpack(case.samples[0].mistakes or "") != 0 for case in (first, second)
+        packing.unpack_mistakes(case.samples[0].mistakes or "") != 0 for case in (first, second)
     )
     alone = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
     return min(1.0, float(2 * bdtr(min(alone), sum(alone), 0.5)))

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from mlbench.results import mistakes
+from mlbench.results import packing
 from mlbench.results.record import CaseResult, Sample
 
 OBJECTIVE_TOLERANCE = 1e-3
@@ -53,7 +53,11 @@ def _difference(promise: str, a: Sample, b: Sample) -> str | None:
     if promise in ("clusters", "neighbours"):
         return None if a.answer == b.answer else f"found different {promise}"
     if promise == "predictions":
-        if a.mistakes and b.mistakes and (rows := mistakes.differences(a.mistakes, b.mistakes)):
+        if (
+            a.mistakes
+            and b.mistakes
+            and (rows := packing.differing_predictions(a.mistakes, b.mistakes))
+        ):
             return f"predict differently on {rows:,} of the test rows"
         if a.answer and b.answer and a.answer != b.answer:
             return "gave different answers"

@@ -8,6 +8,7 @@ from typing import Literal
 
 from mlbench.results.analysis.timing import Phase, is_busy, median_time
 from mlbench.results.record import CaseResult, Result
+from mlbench.wording import counted
 
 Axis = Literal["rows", "threads"]
 
@@ -39,7 +40,7 @@ def curves(result: Result, axis: Axis) -> list[Curve]:
             context = [case.configured_experiment]
             context += [f"on {case.dataset}"] * (len(result.datasets) > 1)
             if axis == "rows" and case.threads:
-                context.append(f"{case.threads} thread{'s' * (case.threads > 1)}")
+                context.append(counted(case.threads, "thread"))
             if axis == "threads" and case.rows:
                 context.append(f"{case.rows:,} rows")
             groups[", ".join(context), case.label, case.library].append(case)

@@ -10,7 +10,7 @@ from mlbench.data.prepared import Part, PreparedData
 from mlbench.experiment.planning.parameters import interface_of
 from mlbench.experiment.prepare.splits import spread_rows
 from mlbench.peers.library import Library
-from mlbench.results import regions
+from mlbench.results import packing
 from mlbench.results.record import Regions, Scatter, TracePoint
 from mlbench.runner.child.compilation import CompilerWatch
 from mlbench.runner.child.models import params_for
@@ -80,7 +80,7 @@ def _plane(prepared: PreparedData, task: Task) -> Part:
     scatter, like = scatter_of(prepared, task), prepared.train.X
     assert scatter
     left, right, bottom, top = scatter.extent
-    steps = (np.arange(regions.SIDE) + 0.5) / regions.SIDE
+    steps = (np.arange(packing.MAP_SIDE) + 0.5) / packing.MAP_SIDE
     xs, ys = np.meshgrid(left + steps * (right - left), bottom + steps * (top - bottom))
     X = np.column_stack([xs.ravel(), ys.ravel()]).astype(like.dtype)
     return Part(sparse.csr_array(X) if sparse.issparse(like) else X, np.zeros(len(X), np.intp))
@@ -88,8 +88,8 @@ def _plane(prepared: PreparedData, task: Task) -> Part:
 
 def _regions(model: Any, X: Any, view: View) -> Regions:
     predicted = view.task.read_predictions(model.predict(X), view.classes, X.shape[0])
-    found = Regions(classes=regions.pack(predicted))
+    found = Regions(classes=packing.pack_map(predicted))
     if hasattr(model, "predict_proba"):
         highest = np.asarray(model.predict_proba(X)).max(axis=1)
-        found.confidence = regions.pack(np.rint(highest * regions.CERTAIN))
+        found.confidence = packing.pack_map(np.rint(highest * packing.CERTAIN))
     return found

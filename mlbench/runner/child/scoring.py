@@ -9,7 +9,7 @@ from mlbench.data.prepared import Part
 from mlbench.experiment.prepare.splits import deal
 from mlbench.metrics.registry import METRICS, Metric
 from mlbench.peers.library import Unsupported
-from mlbench.results import mistakes
+from mlbench.results import packing
 from mlbench.results.record import Sample
 from mlbench.tasks.task import Scorer, Task
 
@@ -34,7 +34,7 @@ def enter_scores(
         if other.is_always_scored and other.task == task.name and other is not metric:
             sample.set_score(other, other.compute(test.y, predicted, _weights(test)))
     if task.has_classes:
-        sample.mistakes = mistakes.pack(predicted, test.y)
+        sample.mistakes = packing.pack_mistakes(predicted, test.y)
 
 
 def jackknife(task: Task, metric: Metric, scorer: Scorer, test: Part) -> list[float] | None:

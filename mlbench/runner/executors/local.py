@@ -17,7 +17,7 @@ from mlbench.runner.executors.limits import Deadline, Limits
 from mlbench.runner.executors.machine_load import LoadMonitor, read_load, usable_cores
 from mlbench.runner.executors.process import WorkerProcess
 from mlbench.runner.protocol import Job, Reply
-from mlbench.runner.provenance.environment import host_name
+from mlbench.runner.provenance.machine import host_name
 
 # How a reason begins if the worker died, and did not merely raise.
 PROCESS_ENDED = "its process"

@@ -1,7 +1,6 @@
 """The machine and the code that a run used."""
 
 import contextlib
-import os
 import platform
 import sys
 import time
@@ -10,7 +9,6 @@ from importlib import metadata
 from pathlib import Path
 
 from mlbench.errors import InputError
-from mlbench.experiment.config.memory import usable_memory
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results.record import (
     CaseResult,
@@ -23,7 +21,7 @@ from mlbench.results.record import (
 )
 from mlbench.runner.executors.launch import CODE_PATH
 from mlbench.runner.provenance import repository
-from mlbench.runner.provenance.processor import find_processor
+from mlbench.runner.provenance.machine import this_machine
 
 PACKAGES = ("mlbench", "numpy", "scipy", "numba", "llvmlite", "scikit-learn")
 
@@ -45,23 +43,11 @@ def empty_result(plan: Plan, datasets: list[DatasetRecord]) -> Result:
     )
 
 
-def host_name() -> str:
-    """Containers on one machine have different names, so the user can say which it is."""
-    return os.environ.get("MLBENCH_HOST") or platform.node()
-
-
 def describe_environment(plan: Plan) -> Environment:
     # An installed copy may sit inside someone else's repository, whose commit is not mlbench's.
     is_checkout = (CODE_PATH / "pyproject.toml").is_file()
-    processor = find_processor()
     return Environment(
-        host=host_name(),
-        platform=platform.platform(),
-        cpu=processor.name,
-        cpu_model=processor.model,
-        cpu_features=processor.features,
-        cores=os.cpu_count() or 1,
-        memory_bytes=usable_memory(),
+        **this_machine().model_dump(),
         threads=plan.config.threads or 1,
         python=platform.python_version(),
         packages=_versions(plan),

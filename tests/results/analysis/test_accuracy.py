@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mlbench.results import mistakes
+from mlbench.results import packing
 from mlbench.results.analysis.accuracy import corrected_t_test, margin, mcnemar_test, tied_with_best
 from mlbench.results.record import Measurement, Sample
 from tests.results.made_up import case, result
@@ -20,7 +20,7 @@ def folded(label, errors):
 
 def wrong_on(label, rows):
     predicted = np.isin(np.arange(1000), rows).astype(int)
-    packed = mistakes.pack(predicted, np.zeros(1000))
+    packed = packing.pack_mistakes(predicted, np.zeros(1000))
     return case(label, sample={"error": predicted.mean(), "mistakes": packed})
 
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from mlbench.results import mistakes
+from mlbench.results import packing
 from mlbench.results.analysis.agreement import check_agreement
 from tests.results.made_up import case
 
 
 def predicting(*classes):
-    return {"mistakes": mistakes.pack(np.array(classes), np.zeros(len(classes)))}
+    return {"mistakes": packing.pack_mistakes(np.array(classes), np.zeros(len(classes)))}
 
 
 def pair(promise, first, second):

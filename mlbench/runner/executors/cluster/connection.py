@@ -98,12 +98,12 @@ class Cluster:
 
     def describe(self, environment: Environment) -> None:
         """The times are the hosts', and so must the hardware beside them be."""
-        used = [self._used[name] for name in sorted(self._used)]
+        used = [self._used[name].machine for name in sorted(self._used)]
         environment.host = ", ".join(one.host for one in used)
-        environment.cpu = CPU_SEPARATOR.join(sorted({one.cpu.name for one in used}))
-        models = sorted({one.cpu.model for one in used if one.cpu.model})
+        environment.cpu = CPU_SEPARATOR.join(sorted({one.cpu for one in used}))
+        models = sorted({one.cpu_model for one in used if one.cpu_model})
         environment.cpu_model = CPU_SEPARATOR.join(models) or None
-        shared = set.intersection(*(set(one.cpu.features or ()) for one in used))
+        shared = set.intersection(*(set(one.cpu_features or ()) for one in used))
         environment.cpu_features = sorted(shared) or None
         environment.platform = ", ".join(sorted({one.platform for one in used}))
         environment.cores = min(one.cores for one in used)
@@ -124,7 +124,7 @@ class Cluster:
                 raise
             except OSError as error:
                 message = f"it cannot run the case: {error}. Mend that, then add --resume."
-                raise InputError(message, host.facts.host) from error
+                raise InputError(message, host.facts.machine.host) from error
         return Reply.model_validate_json(answer)
 
     def _addresses(self) -> set[str]:
@@ -160,12 +160,12 @@ class Cluster:
                 del self.hosts[name], self._admitted[host.address]
         for address in sorted(addresses & self._admitted.keys()):
             facts = self._admitted[address]
-            self.hosts.setdefault(facts.host, Host(address, facts))
-            self._used[facts.host] = facts
+            self.hosts.setdefault(facts.machine.host, Host(address, facts))
+            self._used[facts.machine.host] = facts
 
     def _open_session(self, host: Host) -> None:
         key, limits = f"mlbench-session-{uuid.uuid4().hex}", Limits.of(self._plan.config)
-        room = int(WORKER_SHARE * host.facts.memory_bytes)
+        room = int(WORKER_SHARE * host.facts.machine.memory_bytes)
         arguments = key, replace(limits, memory_bytes=min(limits.memory_bytes, room))
         # Wrapped, or Dask would take the key among the arguments for a task to wait on.
         host.session = self._submit(host.address, partial(remote.open_session, *arguments), key=key)

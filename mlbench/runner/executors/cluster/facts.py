@@ -1,27 +1,22 @@
 """What a machine is, and what it would run. A worker must match the client to be used."""
 
-import os
 import platform
 from dataclasses import dataclass
 from importlib import metadata
 
 import joblib
 
-from mlbench.experiment.config.memory import usable_memory
 from mlbench.peers.registry import find_library
+from mlbench.results.record import Machine
 from mlbench.runner.provenance.code import find_sources, mlbench_hash
-from mlbench.runner.provenance.environment import PACKAGES, host_name
-from mlbench.runner.provenance.processor import Processor, find_processor
+from mlbench.runner.provenance.environment import PACKAGES
+from mlbench.runner.provenance.machine import this_machine
 
 
 @dataclass(frozen=True)
 class Facts:
-    host: str
-    platform: str
-    cpu: Processor
-    cores: int
+    machine: Machine
     usable_cores: int
-    memory_bytes: int
     software: dict[str, str]
 
 
@@ -33,15 +28,7 @@ def gather_facts(libraries: list[str], modules: list[str]) -> Facts:
     for library in map(find_library, libraries):
         if not library.missing():
             software[library.name] = library.version()
-    return Facts(
-        host=host_name(),
-        platform=platform.platform(),
-        cpu=find_processor(),
-        cores=os.cpu_count() or 1,
-        usable_cores=joblib.cpu_count(),
-        memory_bytes=usable_memory(),
-        software=software | find_sources(modules).installed,
-    )
+    return Facts(this_machine(), joblib.cpu_count(), software | find_sources(modules).installed)
 
 
 def objection(worker: Facts, client: Facts, threads: int) -> str | None:

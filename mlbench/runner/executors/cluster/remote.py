@@ -17,7 +17,7 @@ from mlbench.runner.executors.limits import Limits
 from mlbench.runner.executors.local import LocalExecutor
 from mlbench.runner.protocol import Job
 from mlbench.runner.provenance.code import digest_of, is_installed
-from mlbench.runner.provenance.environment import host_name
+from mlbench.runner.provenance.machine import host_name
 
 CODE_FOLDER = "code"
 _POLL_SECONDS = 0.1

@@ -57,7 +57,7 @@ class ClusterExecutor(Executor):
             return self.cluster.execute(self.places[job.case.key], job)
 
     def host_of(self, case: Case) -> str:
-        return self.places[case.key].facts.host
+        return self.places[case.key].facts.machine.host
 
     def starmap(self, execute: Execute, orders: list[Order]) -> Iterable[Reply]:
         def in_turn(order: Order) -> Reply:

@@ -2,7 +2,7 @@ import platform
 
 import pytest
 
-from mlbench.runner.provenance.processor import Processor, find_processor
+from mlbench.runner.provenance.machine import this_machine
 
 X86 = """processor\t: 0
 vendor_id\t: AuthenticAMD
@@ -17,12 +17,13 @@ ARM = "Features\t: fp asimd ssbs sve\nCPU implementer\t: 0x41\nCPU part\t: 0xd40
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
-        (X86, Processor("AMD EPYC", "AuthenticAMD family 25 model 1", ["avx2", "fma", "sse2"])),
-        (ARM, Processor(platform.machine(), "implementer 0x41 part 0xd40", ["asimd", "sve"])),
-        ("", Processor(platform.machine())),
+        (X86, ("AMD EPYC", "AuthenticAMD family 25 model 1", ["avx2", "fma", "sse2"])),
+        (ARM, (platform.machine(), "implementer 0x41 part 0xd40", ["asimd", "sve"])),
+        ("", (platform.machine(), None, None)),
     ],
 )
 def test_a_cpu_is_its_model_and_its_arithmetic_features(tmp_path, monkeypatch, text, wanted):
     monkeypatch.setattr(platform, "system", lambda: "Linux")
     (tmp_path / "cpuinfo").write_text(text)
-    assert find_processor(tmp_path / "cpuinfo") == wanted
+    found = this_machine(tmp_path / "cpuinfo")
+    assert (found.cpu, found.cpu_model, found.cpu_features) == wanted
