@@ -6,7 +6,7 @@ import numpy as np
 
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import multiply, pack
-from mlbench.kernels.rows import as_rows, census
+from mlbench.kernels.rows import as_rows, scan_values
 
 SIDE = 3072
 
@@ -23,7 +23,7 @@ def best_rate(amount, work):
 
 def main():
     large = np.ones(2**28, np.float32)
-    print(f"reading memory    {best_rate(large.nbytes, lambda: census(large)):5.0f} GB/s")
+    print(f"reading memory    {best_rate(large.nbytes, lambda: scan_values(large)):5.0f} GB/s")
 
     pairs, out = as_rows(np.ones((SIDE, 384), np.int32)), np.empty((SIDE, SIDE), np.int32)
     packed = pack(pairs)

@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from mlbench.kernels.rows import Rows, as_rows, census, frozen
+from mlbench.kernels.rows import Rows, as_rows, frozen, scan_values
 
 # For `_parameter_constraints`, which config validation reads too.
 POSITIVE = Interval(Real, 0, None, closed="neither")
@@ -57,7 +57,7 @@ class Estimator(BaseEstimator):
         return self._laid_out(validate_data(self, X, reset=False, **UNCHECKED_FLOATS), choose=False)
 
     def _laid_out(self, X: Any, choose: bool) -> Rows:
-        nonzeros, finite = census(X)
+        nonzeros, finite = scan_values(X)
         if not finite:
             assert_all_finite(X, input_name="X")
         if choose:

@@ -40,7 +40,7 @@ class Space(NamedTuple):
     cancels: bool = False  # whether some row is past it
 
 
-class Columns(NamedTuple):
+class PackedColumns(NamedTuple):
     """Some rows of a space, packed as the columns of a block."""
 
     packed: Packed
@@ -68,15 +68,17 @@ def space_of(rows: Rows, norms: np.ndarray, gamma: float, value_type: Any = np.f
         return Space(rows, frozen(norms, rows.dtype), gamma, safe, cancels)
 
 
-def as_columns(space: Space, chosen: np.ndarray) -> Columns:
+def as_columns(space: Space, chosen: np.ndarray) -> PackedColumns:
     norms = np.zeros(padded(len(chosen)), space.norms.dtype)
     norms[: len(chosen)] = space.norms[chosen]
     source = (space.rows, chosen) if isinstance(space.rows, Csr) else ()
-    return Columns(pack(space.rows, chosen), norms, *source)
+    return PackedColumns(pack(space.rows, chosen), norms, *source)
 
 
 @kernel
-def distance_rows(space: Space, chosen: np.ndarray, columns: Columns, out: np.ndarray) -> None:
+def distance_rows(
+    space: Space, chosen: np.ndarray, columns: PackedColumns, out: np.ndarray
+) -> None:
     """out[r, j] = ‖row chosen[r] − column j‖², also for the columns that are padding.
 
     Dense rows may meet sparse columns, but only by products: see `unsafe_rows`.
@@ -123,7 +125,7 @@ def _distance_rows(space: Any, chosen: Any, columns: Any, out: Any) -> Compiled:
 
 
 @helper
-def _add_norms(space: Space, chosen: np.ndarray, columns: Columns, out: np.ndarray) -> None:
+def _add_norms(space: Space, chosen: np.ndarray, columns: PackedColumns, out: np.ndarray) -> None:
     """Turn products into distances. Those that overflow may come out as NaN."""
     for r, i in enumerate(chosen):
         own = space.norms[i]

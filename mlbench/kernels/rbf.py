@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.kernels.codes import encode_on_grid
-from mlbench.kernels.distances import Columns, Space, distance_rows, product_type, space_of
+from mlbench.kernels.distances import PackedColumns, Space, distance_rows, product_type, space_of
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.products import aligned_empty
 from mlbench.kernels.rows import Rows, as_matrix, as_rows, squared_norms
@@ -59,7 +59,7 @@ def value_errors(space: Space, chosen: np.ndarray, value_type: Any) -> float | n
     return stored + np.finfo(space.norms.dtype).eps * exponents
 
 
-def new_distances(columns: Columns) -> np.ndarray:
+def new_distances(columns: PackedColumns) -> np.ndarray:
     """One thread's working space for `kernel_rows`."""
     return aligned_empty((_BATCH, len(columns.norms)), columns.norms.dtype)
 
@@ -68,7 +68,7 @@ def new_distances(columns: Columns) -> np.ndarray:
 def kernel_rows(
     space: Space,
     chosen: np.ndarray,
-    columns: Columns,
+    columns: PackedColumns,
     distances: np.ndarray,
     out: np.ndarray,
     places: np.ndarray,

@@ -79,10 +79,10 @@ def take(rows: Rows, chosen: np.ndarray) -> Rows:
     return as_rows(as_matrix(rows)[chosen])
 
 
-def census(X: Any) -> tuple[int, bool]:
+def scan_values(X: Any) -> tuple[int, bool]:
     """How many values of an array or SciPy matrix are not zero, and whether all are finite."""
     values = frozen(X.data if sparse.issparse(X) else X).reshape(-1)
-    counts = over_range(_census, values.size, values, cost=values.itemsize)
+    counts = over_range(_scan_values, values.size, values, cost=values.itemsize)
     return sum(nonzeros for nonzeros, _ in counts), all(finite for _, finite in counts)
 
 
@@ -227,7 +227,7 @@ def distance2(a: Any, i: Any, b: Any, j: Any) -> Compiled:
 
 
 @kernel
-def _census(values: np.ndarray, start: int, stop: int) -> tuple[int, bool]:
+def _scan_values(values: np.ndarray, start: int, stop: int) -> tuple[int, bool]:
     nonzeros = 0
     poison = simd.cast(0, values)  # stays zero until it meets NaN or infinity
     for first in range(start, stop, 1 << 16):

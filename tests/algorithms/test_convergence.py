@@ -6,7 +6,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench import create
-from tests.algorithms.logistic.problems import problem
+from tests.algorithms.linear.logistic.problems import problem
 
 SOLVERS = ["logistic.lbfgs", "logistic.dcd", "svm.linear", "svm.rks", "kmeans.lloyd"]
 COMPOSITES = ["calibrate.platt", "stack.batch", "stack.average"]

@@ -6,7 +6,7 @@ from scipy import sparse
 from mlbench.kernels import rows as primitives
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.random import new_state, next_word, shuffle
-from mlbench.kernels.rows import as_matrix, as_rows, census, squared_norms
+from mlbench.kernels.rows import as_matrix, as_rows, scan_values, squared_norms
 
 
 @kernel
@@ -25,15 +25,15 @@ def test_primitives_match_numpy(width, dense):
     assert_allclose(use_primitives(rows, changed), (X[1] @ vector, ((X[0] - X[2]) ** 2).sum()))
     assert_allclose(changed, vector + 0.5 * X[2])
     assert_allclose(squared_norms(rows), (X**2).sum(axis=1))
-    assert census(X) == (np.count_nonzero(X), True)
+    assert scan_values(X) == (np.count_nonzero(X), True)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("place", [0, 70_000, -1])
-def test_census_finds_what_is_not_finite(bad, place):
+def test_a_scan_finds_what_is_not_finite(bad, place):
     X = np.full((1, 70_019), 3e38, np.float32)
     X[0, place] = bad
-    assert not census(X)[1]
+    assert not scan_values(X)[1]
 
 
 def test_repeated_and_unsorted_entries_are_merged_in_a_copy():

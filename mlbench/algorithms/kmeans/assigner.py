@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.kmeans.closest import BATCH, Scratch, closest_of_all, new_scratch
+from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, closest_of_all, new_scratch
 from mlbench.algorithms.kmeans.geometry import (
     WIDER,
     Centres,
@@ -77,7 +77,12 @@ class BoundingAssigner(Assigner):
 
 @kernel
 def _assign_all(
-    points: Points, centres: Centres, labels: np.ndarray, scratch: Scratch, start: int, stop: int
+    points: Points,
+    centres: Centres,
+    labels: np.ndarray,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     for first in range(start, stop, BATCH):
         batch = scratch.batch[: min(BATCH, stop - first)]

@@ -17,7 +17,7 @@ from mlbench.kernels.vectors.simd import LANES
 BATCH = 48  # rows that are multiplied together
 
 
-class Scratch(NamedTuple):
+class BatchScratch(NamedTuple):
     """One thread's working space."""
 
     batch: np.ndarray
@@ -26,9 +26,9 @@ class Scratch(NamedTuple):
     row: np.ndarray  # (1, columns), zero between uses
 
 
-def new_scratch(centres: Centres) -> Scratch:
+def new_scratch(centres: Centres) -> BatchScratch:
     count = len(centres.offsets)
-    return Scratch(
+    return BatchScratch(
         np.empty(BATCH, np.int64),
         np.empty((BATCH, count), centres.fast.dtype),
         np.empty(count),
@@ -47,7 +47,7 @@ def bracket(points: Points, i: int, centres: Centres, j: int) -> tuple[float, fl
 
 @helper
 def closest_of_all(
-    points: Points, i: int, centres: Centres, scratch: Scratch, place: int
+    points: Points, i: int, centres: Centres, scratch: BatchScratch, place: int
 ) -> tuple[int, float]:
     """`closest`, given the row's products with all centres in `scratch.dots[place]`."""
     own2 = points.own2[i]
@@ -64,7 +64,7 @@ def closest_of_all(
 
 @helper
 def closest(
-    points: Points, i: int, centres: Centres, scratch: Scratch, least_high: float
+    points: Points, i: int, centres: Centres, scratch: BatchScratch, least_high: float
 ) -> tuple[int, float]:
     """Row i's label, and the most that its squared distance can be, given `scratch.lows`."""
     label = contenders = 0
@@ -79,7 +79,7 @@ def closest(
 
 @kernel
 def _settle(
-    points: Points, i: int, centres: Centres, scratch: Scratch, least_high: float
+    points: Points, i: int, centres: Centres, scratch: BatchScratch, least_high: float
 ) -> tuple[int, float]:
     label, least = 0, np.inf
     for j in range(len(centres.exact)):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.algorithms.kmeans.assigner import BoundingAssigner
-from mlbench.algorithms.kmeans.closest import BATCH, Scratch, bracket, closest, closest_of_all
+from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, bracket, closest, closest_of_all
 from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.kernels.jit import helper, kernel
@@ -26,7 +26,7 @@ from mlbench.kernels.vectors.simd import LANES
 _MARGIN = 1 + 1e-6
 
 
-class _Bounds(NamedTuple):
+class ElkanBounds(NamedTuple):
     labels: np.ndarray
     upper: np.ndarray
     lower: np.ndarray  # (rows, padded centres)
@@ -47,8 +47,8 @@ class _ElkanAssigner(BoundingAssigner):
         half_gaps, dtype = self._half_gaps(shifts), self._lower.dtype
         self._travelled += shifts
         by_centre = (self._travelled.astype(dtype), half_gaps.astype(dtype), half_gaps.min(axis=1))
-        bounds = _Bounds(self.labels, self._upper, self._lower, shifts, *by_centre)
-        return self._sweep(_reassign if self.distances else _measure_every_row, bounds)
+        bounds = ElkanBounds(self.labels, self._upper, self._lower, shifts, *by_centre)
+        return self._sweep(_reassign if self.distances else measure_every_row, bounds)
 
 
 class ElkanKMeans(KMeans):
@@ -59,8 +59,13 @@ class ElkanKMeans(KMeans):
 
 
 @kernel
-def _measure_every_row(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, start: int, stop: int
+def measure_every_row(
+    points: Points,
+    centres: Centres,
+    bounds: ElkanBounds,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     for first in range(start, stop, BATCH):
         count = min(BATCH, stop - first)
@@ -72,7 +77,12 @@ def _measure_every_row(
 
 @kernel
 def _reassign(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, start: int, stop: int
+    points: Points,
+    centres: Centres,
+    bounds: ElkanBounds,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     distances = waiting = 0
     for i in range(start, stop):
@@ -85,13 +95,13 @@ def _reassign(
             scratch.batch[waiting] = i
             waiting += rivals != 0
         if waiting == BATCH or (waiting and i == stop - 1):
-            distances += _examine(points, centres, bounds, scratch, waiting)
+            distances += examine(points, centres, bounds, scratch, waiting)
             waiting = 0
     return distances
 
 
 @helper
-def _rivals(bounds: _Bounds, i: int, first: int) -> int:
+def _rivals(bounds: ElkanBounds, i: int, first: int) -> int:
     """As bits, which of 16 centres might be as close to row i as its own."""
     upper = simd.cast(bounds.upper[i] * _MARGIN, bounds.lower)
     reach = simd.fma(simd.load(bounds.travelled, first), _MARGIN, upper)
@@ -100,8 +110,8 @@ def _rivals(bounds: _Bounds, i: int, first: int) -> int:
 
 
 @kernel
-def _examine(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, waiting: int
+def examine(
+    points: Points, centres: Centres, bounds: ElkanBounds, scratch: BatchScratch, waiting: int
 ) -> int:
     batch, width = scratch.batch, len(bounds.shifts)
     if width == LANES:  # one tile refreshes every bound for little more than the row's fetch
@@ -132,8 +142,8 @@ def _measure_rivals(
     points: Points,
     i: int,
     centres: Centres,
-    bounds: _Bounds,
-    scratch: Scratch,
+    bounds: ElkanBounds,
+    scratch: BatchScratch,
     own_low: float,
     least_high: float,
 ) -> None:
@@ -155,7 +165,7 @@ def _measure_rivals(
 
 @kernel
 def _measure_all(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, count: int
+    points: Points, centres: Centres, bounds: ElkanBounds, scratch: BatchScratch, count: int
 ) -> None:
     multiply(points.fast, scratch.batch[:count], centres.packed, scratch.dots)
     for place, i in enumerate(scratch.batch[:count]):

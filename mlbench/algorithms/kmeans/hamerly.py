@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.algorithms.kmeans.assigner import BoundingAssigner
-from mlbench.algorithms.kmeans.closest import BATCH, Scratch, bracket, closest_of_all
+from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, bracket, closest_of_all
 from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.kernels.jit import helper, kernel
@@ -20,13 +20,13 @@ from mlbench.kernels.rows import prefetch_ahead
 from mlbench.kernels.vectors import simd
 
 
-class _Bounds(NamedTuple):
+class HamerlyBounds(NamedTuple):
     labels: np.ndarray
     upper: np.ndarray
     lower: np.ndarray
     # By centre:
-    own_shift: np.ndarray
-    other_shift: np.ndarray  # the largest among the others
+    shifts: np.ndarray
+    other_shifts: np.ndarray  # the largest among the others
     safe: np.ndarray  # half the way to the nearest other
 
 
@@ -40,7 +40,7 @@ class _HamerlyAssigner(BoundingAssigner):
         others = np.full(len(shifts), largest)
         others[shifts.argmax()] = second
         safe = self._half_gaps(shifts).min(axis=1)
-        bounds = _Bounds(self.labels, self._upper, self._lower, shifts, others, safe)
+        bounds = HamerlyBounds(self.labels, self._upper, self._lower, shifts, others, safe)
         return self._sweep(_reassign, bounds)
 
 
@@ -53,29 +53,34 @@ class HamerlyKMeans(KMeans):
 
 @kernel
 def _reassign(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, start: int, stop: int
+    points: Points,
+    centres: Centres,
+    bounds: HamerlyBounds,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     distances = waiting = 0
     for i in range(start, stop):
         own = bounds.labels[i]
-        bounds.upper[i] += bounds.own_shift[own]
-        bounds.lower[i] -= bounds.other_shift[own]
+        bounds.upper[i] += bounds.shifts[own]
+        bounds.lower[i] -= bounds.other_shifts[own]
         scratch.batch[waiting] = i
         waiting += not _stays(bounds, i)
         if waiting == BATCH or (waiting and i == stop - 1):
-            distances += _examine(points, centres, bounds, scratch, waiting)
+            distances += examine(points, centres, bounds, scratch, waiting)
             waiting = 0
     return distances
 
 
 @helper
-def _stays(bounds: _Bounds, i: int) -> bool:
+def _stays(bounds: HamerlyBounds, i: int) -> bool:
     return bounds.upper[i] < max(bounds.lower[i], bounds.safe[bounds.labels[i]])
 
 
 @kernel
-def _examine(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, waiting: int
+def examine(
+    points: Points, centres: Centres, bounds: HamerlyBounds, scratch: BatchScratch, waiting: int
 ) -> int:
     batch, unsure = scratch.batch, 0
     for place in range(waiting):

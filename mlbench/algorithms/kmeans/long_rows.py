@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.kmeans.assigner import Assigner
-from mlbench.algorithms.kmeans.closest import BATCH, Scratch, closest_of_all
+from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, closest_of_all
 from mlbench.algorithms.kmeans.geometry import Centres, Points
 from mlbench.kernels.codes import NO_LIMIT, Codes, encode, quantiser_within
 from mlbench.kernels.jit import allocating_kernel, helper
@@ -19,7 +19,7 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 
-class _State(NamedTuple):
+class _LongRowState(NamedTuple):
     labels: np.ndarray
     rows: Codes
     centres: Panels
@@ -41,13 +41,18 @@ class LongRowAssigner(Assigner):
         norms = np.full(len(shifts), NO_LIMIT, np.int32)
         norms[: len(coded.norms)] = coded.norms
         packed: Any = pack(coded.pairs)
-        state = _State(self.labels, self._codes, packed, norms, self._quantiser.slack)
+        state = _LongRowState(self.labels, self._codes, packed, norms, self._quantiser.slack)
         return self._sweep(_assign, state)
 
 
 @allocating_kernel
 def _assign(
-    points: Points, centres: Centres, state: _State, scratch: Scratch, start: int, stop: int
+    points: Points,
+    centres: Centres,
+    state: _LongRowState,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     everyone, dots = _in_streams(start, stop), np.empty((BATCH, len(state.centre_norms)), np.int32)
     close, waiting = np.empty_like(everyone), 0
@@ -79,7 +84,7 @@ def _in_streams(start: int, stop: int) -> np.ndarray:
 
 
 @helper
-def _label_if_clear(state: _State, i: int, dots: np.ndarray, place: int) -> bool:
+def _label_if_clear(state: _LongRowState, i: int, dots: np.ndarray, place: int) -> bool:
     least, own = simd.cast(NO_LIMIT, dots), state.rows.norms[i]
     for j in range(0, dots.shape[1], LANES):
         scores = simd.load(state.centre_norms, j) - simd.load(dots, (place, j)) * 2

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.kmeans.assigner import Assigner
-from mlbench.algorithms.kmeans.closest import Scratch, closest_of_all
+from mlbench.algorithms.kmeans.closest import BatchScratch, closest_of_all
 from mlbench.algorithms.kmeans.geometry import Centres, Points
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.products import Panels, multiply, pack
@@ -19,7 +19,7 @@ from mlbench.kernels.vectors.simd import LANES
 _PANELS_TOGETHER = 8
 
 
-class _State(NamedTuple):
+class _ShortRowState(NamedTuple):
     labels: np.ndarray
     panels: np.ndarray
     eps: float
@@ -29,7 +29,9 @@ class ShortRowAssigner(Assigner):
     def __init__(self, points: Points, centres: np.ndarray) -> None:
         super().__init__(points, centres)
         packed: Any = pack(points.fast)
-        self._state = _State(self.labels, packed.values, float(np.finfo(points.fast.dtype).eps))
+        self._state = _ShortRowState(
+            self.labels, packed.values, float(np.finfo(points.fast.dtype).eps)
+        )
 
     def _label(self, shifts: np.ndarray) -> np.ndarray:
         return self._sweep(_assign, self._state)
@@ -37,7 +39,12 @@ class ShortRowAssigner(Assigner):
 
 @allocating_kernel
 def _assign(
-    points: Points, centres: Centres, state: _State, scratch: Scratch, start: int, stop: int
+    points: Points,
+    centres: Centres,
+    state: _ShortRowState,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     """Labels the rows of each panel that begins in the range."""
     everyone = np.arange(len(centres.exact))
@@ -62,7 +69,7 @@ def _pick(
     dots: np.ndarray,
     first: int,
     worst: tuple[float, float],
-    scratch: Scratch,
+    scratch: BatchScratch,
     labels: np.ndarray,
 ) -> None:
     for at in range(0, len(labels), LANES):

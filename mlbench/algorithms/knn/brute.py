@@ -6,10 +6,10 @@ dense. Either way they are lower bounds, and a row that may be nearest is measur
 
 import numpy as np
 
+from mlbench.algorithms.knn.code_scan import Coded, CodeIndex, build_code_index, scan_codes
 from mlbench.algorithms.knn.nearest import Nearest
 from mlbench.algorithms.knn.neighbors import Neighbors
 from mlbench.algorithms.knn.postings import Postings, build_postings, scan
-from mlbench.algorithms.knn.sieve import Coded, Sieve, build_sieve, sift
 from mlbench.kernels.codes import encode, fit_quantiser
 from mlbench.kernels.rows import Csr, Rows
 
@@ -17,10 +17,10 @@ from mlbench.kernels.rows import Csr, Rows
 class BruteNeighbors(Neighbors):
     """Exact nearest neighbours, by measuring every row."""
 
-    _index: Postings | Sieve
+    _index: Postings | CodeIndex
 
     def _build(self, rows: Rows) -> dict[str, int]:
-        self._index = build_postings(rows) if isinstance(rows, Csr) else self._build_sieve(rows)
+        self._index = build_postings(rows) if isinstance(rows, Csr) else self._index_codes(rows)
         return {}
 
     def _search(self, queries: Rows, nearest: Nearest) -> dict[str, int]:
@@ -29,17 +29,19 @@ class BruteNeighbors(Neighbors):
             work = scan(self._index, queries, nearest)
         else:
             assert isinstance(queries, np.ndarray)
-            work = self._sift(self._index, queries, nearest)
+            work = self._scan_codes(self._index, queries, nearest)
         return {"distances": queries.shape[0] * self.n_samples_fit_} | work
 
-    def _build_sieve(self, rows: np.ndarray) -> Sieve:
+    def _index_codes(self, rows: np.ndarray) -> CodeIndex:
         quantiser = fit_quantiser(rows)
         codes = encode(quantiser, rows)
         coded = Coded(rows, codes, codes.pairs, np.arange(len(rows)))
-        return build_sieve(quantiser, coded, np.array([codes.pairs.shape[1]]), slack=0.0)
+        return build_code_index(quantiser, coded, np.array([codes.pairs.shape[1]]), slack=0.0)
 
-    def _sift(self, sieve: Sieve, queries: np.ndarray, nearest: Nearest) -> dict[str, int]:
-        codes = encode(sieve.quantiser, queries)
+    def _scan_codes(
+        self, index: CodeIndex, queries: np.ndarray, nearest: Nearest
+    ) -> dict[str, int]:
+        codes = encode(index.quantiser, queries)
         coded = Coded(queries, codes, codes.pairs, np.arange(len(queries)))
-        _, exact = sift(sieve, coded, np.zeros(len(queries), np.int64), nearest)
+        _, exact = scan_codes(index, coded, np.zeros(len(queries), np.int64), nearest)
         return {"exact_distances": exact}

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import linalg
 
 from mlbench.algorithms.knn.brute import BruteNeighbors
+from mlbench.algorithms.knn.code_scan import Coded, CodeIndex, build_code_index, scan_codes
 from mlbench.algorithms.knn.nearest import Nearest
-from mlbench.algorithms.knn.sieve import Coded, Sieve, build_sieve, sift
 from mlbench.kernels.codes import Codes, encode, fit_quantiser
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range, serial_blas
@@ -30,7 +30,7 @@ _UNIT = 32_000  # an axis's length in int16: its product with any code fits int3
 class FilteredNeighbors(BruteNeighbors):
     """Exact nearest neighbours, by discarding most rows with a cheap lower bound."""
 
-    def _build_sieve(self, rows: np.ndarray) -> Sieve:
+    def _index_codes(self, rows: np.ndarray) -> CodeIndex:
         quantiser = fit_quantiser(rows)
         codes = encode(quantiser, rows)
         sample = codes.pairs[:: -(-len(rows) // _SAMPLE_ROWS)].view(np.int16).astype(np.float32)
@@ -45,11 +45,13 @@ class FilteredNeighbors(BruteNeighbors):
         self._cells = cells[coded.order]
         width = 2 * coded.sketches.shape[1]
         stage_ends = np.unique(np.minimum(_STAGE_ENDS, width)) // 2
-        return build_sieve(quantiser, coded, stage_ends, slack=1.01 * width**0.5)
+        return build_code_index(quantiser, coded, stage_ends, slack=1.01 * width**0.5)
 
-    def _sift(self, sieve: Sieve, queries: np.ndarray, nearest: Nearest) -> dict[str, int]:
-        coded, cells = self._sketched(queries, encode(sieve.quantiser, queries))
-        full, exact = sift(sieve, coded, np.searchsorted(self._cells, cells), nearest)
+    def _scan_codes(
+        self, index: CodeIndex, queries: np.ndarray, nearest: Nearest
+    ) -> dict[str, int]:
+        coded, cells = self._sketched(queries, encode(index.quantiser, queries))
+        full, exact = scan_codes(index, coded, np.searchsorted(self._cells, cells), nearest)
         return {"distances": full, "exact_distances": exact}
 
     def _sketched(self, rows: np.ndarray, codes: Codes) -> tuple[Coded, np.ndarray]:

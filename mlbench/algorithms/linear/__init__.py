@@ -1,1 +1,1 @@
-"""What linear models share."""
+"""Linear models, and the dual coordinate descent that the linear SVM also uses."""

@@ -15,8 +15,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.base import COUNT, POSITIVE, checked_weights, draw_seed
+from mlbench.algorithms.linear.compact import LONG_ROW, ScaledRows
 from mlbench.algorithms.linear.model import LinearClassifier
-from mlbench.algorithms.linear.narrow import LONG_ROW, ScaledRows
 from mlbench.kernels import random
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import each, over_range
@@ -43,21 +43,21 @@ class Machine(NamedTuple):
     random: np.ndarray
 
 
-class Solution(NamedTuple):
+class DualSolution(NamedTuple):
     visits: int
     converged: bool
     weights: np.ndarray  # the model, which need not be the machine's last weights
     objective: float
 
 
-class WarmState(NamedTuple):
+class DualStart(NamedTuple):
     """`shares[i, k]` is α / cost of row i in its machine for class k: feasible for any C."""
 
     classes: np.ndarray
     shares: np.ndarray
 
 
-class Task(NamedTuple):
+class BinaryProblem(NamedTuple):
     """One machine's rows, their signs, and each one's column of the shares."""
 
     members: np.ndarray
@@ -67,7 +67,7 @@ class Task(NamedTuple):
 
 class DualClassifier(LinearClassifier):
     leak_free_tol: ClassVar[float] = 1e-4
-    _sparse_below: ClassVar[float] = 0.08  # `narrowed` decides for the rest
+    _sparse_below: ClassVar[float] = 0.08  # `compacted` decides for the rest
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "C": [POSITIVE],
         "tol": [POSITIVE],
@@ -83,14 +83,14 @@ class DualClassifier(LinearClassifier):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def warm_state(self, rows: np.ndarray | None = None) -> WarmState:
+    def warm_state(self, rows: np.ndarray | None = None) -> DualStart:
         """A start for a fit on these `rows` of this model's training set, by default all."""
-        return WarmState(self.classes_, self._shares if rows is None else self._shares[rows])
+        return DualStart(self.classes_, self._shares if rows is None else self._shares[rows])
 
     def _costs(self, sample_weight: Any, labels: np.ndarray) -> np.ndarray:
         return self.C * checked_weights(sample_weight, labels)
 
-    def _first_shares(self, count: int, start: WarmState | None) -> np.ndarray:
+    def _first_shares(self, count: int, start: DualStart | None) -> np.ndarray:
         shares = np.zeros((len(self.classes_), count)).T
         if start is not None:
             if len(start.shares) != count:
@@ -101,25 +101,25 @@ class DualClassifier(LinearClassifier):
 
     def _fit_machines(
         self,
-        solve: Callable[[Rows, Machine, float, int], Solution],
-        tasks: list[Callable[[], Task]],
+        solve: Callable[[Rows, Machine, float, int], DualSolution],
+        problems: list[Callable[[], BinaryProblem]],
         data: ScaledRows,
         width: int,
         costs: np.ndarray,
-        start: WarmState | None,
+        start: DualStart | None,
     ) -> None:
         rows, unit = data
         norms, leans = _lengths(data)
         along, across = np.square(leans).mean(), (norms - np.square(leans)).mean()
         ease = float(np.clip(1 - _STIFFNESS_KEPT * across / along, 0, _MOST_EASE))
         shares, seed = self._first_shares(len(costs), start), draw_seed(self.random_state)
-        models = np.empty((len(tasks), width + 1))
-        passes = np.zeros(len(tasks), int)
+        models = np.empty((len(problems), width + 1))
+        passes = np.zeros(len(problems), int)
         long_rows = not isinstance(rows, Csr) and rows.itemsize <= 4 and width >= LONG_ROW
         dtype = np.float32 if long_rows and self.tol >= _FLOAT32_TOL else np.float64
 
-        def fit_machine(number: int) -> Solution:
-            members, positive, columns = tasks[number]()
+        def fit_machine(number: int) -> DualSolution:
+            members, positive, columns = problems[number]()
             table, cost = aligned_empty((len(members), 4), np.float64), costs[members]
             table[:, ALPHA] = 0 if start is None else shares[members, columns] * cost
             signs = 2.0 * positive - 1
@@ -137,7 +137,7 @@ class DualClassifier(LinearClassifier):
             passes[number] = -(-solution.visits // max(1, len(members)))
             return solution._replace(weights=models[number])  # so that its own array is freed
 
-        solutions = each(fit_machine, range(len(tasks)))
+        solutions = each(fit_machine, range(len(problems)))
         self._shares = shares
         self.coef_, self.intercept_ = models[:, :-1].copy(), models[:, -1].copy()
         self.objective_ = float(sum(s.objective for s in solutions))

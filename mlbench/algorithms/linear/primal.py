@@ -14,7 +14,7 @@ _MOST_HALVINGS = 60
 _CLEAR_MARGIN = 1 + 1e-12  # at exactly 1, rounding can leave a loss that outweighs the penalty
 
 
-class Point(NamedTuple):
+class PrimalPoint(NamedTuple):
     weights: np.ndarray  # w, then b
     margins: np.ndarray
 
@@ -24,27 +24,30 @@ class Primal(NamedTuple):
     hinge: bool  # or else the logistic loss
     precision: float  # of a line search, as a share of the objective
 
-    def value(self, point: Point) -> float:
+    def value(self, point: PrimalPoint) -> float:
         return _value(self, point)
 
-    def lower_bound(self, point: Point, alphas: np.ndarray) -> float:
+    def lower_bound(self, point: PrimalPoint, alphas: np.ndarray) -> float:
         """The dual objective of `alphas`, whose weights are those of `point`."""
         return _dual_value(self, point, alphas)
 
-    def best_along(self, point: Point, direction: Point) -> Point:
+    def best_along(self, point: PrimalPoint, direction: PrimalPoint) -> PrimalPoint:
         length = _best_length(self, point, direction)
-        return Point(*(here + length * step for here, step in zip(point, direction)))
+        return PrimalPoint(*(here + length * step for here, step in zip(point, direction)))
 
-    def best_multiple(self, point: Point) -> Point:
-        return self.best_along(Point(*map(np.zeros_like, point)), point)
+    def best_multiple(self, point: PrimalPoint) -> PrimalPoint:
+        return self.best_along(PrimalPoint(*map(np.zeros_like, point)), point)
 
     def best_blend(
-        self, bias: Point, others: Iterable[np.ndarray], point_of: Callable[[np.ndarray], Point]
-    ) -> Point:
+        self,
+        bias: PrimalPoint,
+        others: Iterable[np.ndarray],
+        point_of: Callable[[np.ndarray], PrimalPoint],
+    ) -> PrimalPoint:
         """A point no worse than any of the `others`, or than any multiple of `bias`."""
         best = self.best_multiple(bias)
         for point in map(point_of, others):
-            towards = Point(point.weights - best.weights, point.margins - best.margins)
+            towards = PrimalPoint(point.weights - best.weights, point.margins - best.margins)
             blend = self.best_along(self.best_multiple(self.best_along(best, towards)), bias)
             # A long step magnifies the rounding of the margins, so they are measured again.
             best = min(best, point, point_of(blend.weights), key=self.value)
@@ -60,7 +63,7 @@ def _half_square(weights: np.ndarray) -> float:
 
 
 @kernel
-def _value(primal: Primal, point: Point) -> float:
+def _value(primal: Primal, point: PrimalPoint) -> float:
     total = 0.0
     for cost, margin in zip(primal.costs, point.margins):
         if primal.hinge:
@@ -71,7 +74,7 @@ def _value(primal: Primal, point: Point) -> float:
 
 
 @kernel
-def _dual_value(primal: Primal, point: Point, alphas: np.ndarray) -> float:
+def _dual_value(primal: Primal, point: PrimalPoint, alphas: np.ndarray) -> float:
     """-½‖weights‖² is taken as ½‖weights‖² - Σ α·margin. Then what rounding has put between the
     weights and `alphas` counts only by its square."""
     total = 0.0
@@ -85,7 +88,7 @@ def _dual_value(primal: Primal, point: Point, alphas: np.ndarray) -> float:
 
 
 @helper
-def _loss_slope(primal: Primal, point: Point, direction: Point, length: float) -> float:
+def _loss_slope(primal: Primal, point: PrimalPoint, direction: PrimalPoint, length: float) -> float:
     total = 0.0
     for cost, start, step in zip(primal.costs, point.margins, direction.margins):
         margin = start + length * step
@@ -97,7 +100,7 @@ def _loss_slope(primal: Primal, point: Point, direction: Point, length: float) -
 
 
 @kernel
-def _best_length(primal: Primal, point: Point, direction: Point) -> float:
+def _best_length(primal: Primal, point: PrimalPoint, direction: PrimalPoint) -> float:
     """Bisects the slope, and returns the near end: it is never worse than a length of zero."""
     bend, lean = 2 * _half_square(direction.weights), 0.0
     for weight, step in zip(point.weights, direction.weights):

@@ -22,7 +22,7 @@ from mlbench.algorithms.svm.working_set import (
     next_working_set,
     solve_working_set,
 )
-from mlbench.kernels.distances import Columns, Space, as_columns
+from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.products import padded
 from mlbench.kernels.rbf import kernel_rows, value_errors
@@ -34,14 +34,14 @@ _FEW_ROWS = 400
 _MOST_STEPS = 10**7
 
 
-class Problem(NamedTuple):
+class PairProblem(NamedTuple):
     rows: np.ndarray  # numbers in the space
     signs: np.ndarray
     limits: np.ndarray  # C times each row's weight
     guess: np.ndarray | None  # at β
 
 
-class Solution(NamedTuple):
+class PairSolution(NamedTuple):
     support: np.ndarray
     beta: np.ndarray
     bias: float
@@ -53,7 +53,7 @@ class Solution(NamedTuple):
     kernel_values: int
 
 
-def solve_binary(rbf_of: Callable[[Any], Rbf], problem: Problem, tol: float) -> Solution:
+def solve_binary(rbf_of: Callable[[Any], Rbf], problem: PairProblem, tol: float) -> PairSolution:
     """`rbf_of` gives the kernel for a type of value."""
     rows, count = problem.rows, len(problem.rows)
     dual = Dual(*np.zeros((4, padded(count))))
@@ -71,7 +71,7 @@ def solve_binary(rbf_of: Callable[[Any], Rbf], problem: Problem, tol: float) -> 
         if trusted or violation >= tol:
             break
     converged, work = trusted and violation < tol, map(sum, zip(*works))
-    return Solution(support, beta, bias, objective, converged, rbf.value_type, *work)
+    return PairSolution(support, beta, bias, objective, converged, rbf.value_type, *work)
 
 
 def _rounding_is_within(
@@ -121,7 +121,7 @@ def _solve_in_parts(matrix: KernelMatrix, dual: Dual, tol: float) -> tuple[int, 
 def _solve_whole(
     space: Space,
     rows: np.ndarray,
-    columns: Columns,
+    columns: PackedColumns,
     matrix: np.ndarray,
     dual: Dual,
     tol: float,

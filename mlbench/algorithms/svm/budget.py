@@ -32,7 +32,7 @@ class Basis(NamedTuple):
     counts: np.ndarray  # slots ever used, the empty slot to fill next, and merges
 
 
-class Block(NamedTuple):
+class DistanceBlock(NamedTuple):
     rows: Rows
     to_basis: np.ndarray  # (rows, padded slots)
     among: np.ndarray  # (rows, rows)
@@ -51,7 +51,7 @@ def empty_basis(budget: int, columns: int, classes: int, dtype: Any) -> Basis:
 
 
 @kernel
-def add_vector(basis: Basis, block: Block, r: int, coefficients: np.ndarray) -> None:
+def add_vector(basis: Basis, block: DistanceBlock, r: int, coefficients: np.ndarray) -> None:
     """Add the block's row r, then merge two vectors if that goes over the budget."""
     used, slot = basis.counts[0], basis.counts[1]
     vector = basis.vectors[slot]
@@ -129,7 +129,7 @@ def _best_merge(basis: Basis, m: int) -> tuple[int, float]:
 
 
 @kernel
-def _merge(basis: Basis, block: Block, r: int, m: int, n: int, share: float) -> None:
+def _merge(basis: Basis, block: DistanceBlock, r: int, m: int, n: int, share: float) -> None:
     """Put share·m + (1 − share)·n in n's slot, and empty m's."""
     gap, rest = basis.between[m, n], 1 - share
     mine, other = np.exp(-gap * rest**2), np.exp(-gap * share**2)

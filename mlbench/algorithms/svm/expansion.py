@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.svm.kernel_matrix import add_scaled
-from mlbench.kernels.distances import Columns, Space, as_columns
+from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rbf import kernel_rows, new_distances, rbf_spaces
@@ -42,7 +42,7 @@ def _expand(
     basis: Space,
     everyone: np.ndarray,
     coefficients: Csr,
-    columns: Columns,
+    columns: PackedColumns,
     distances: np.ndarray,
     values: np.ndarray,
     sums: np.ndarray,

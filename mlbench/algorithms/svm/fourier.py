@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from mlbench.algorithms.linear.narrow import ScaledRows, byte_width
+from mlbench.algorithms.linear.compact import ScaledRows, byte_width
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, aligned_empty, grouped, multiply

@@ -7,9 +7,9 @@ with −η times the loss's gradient. Distances are computed for a block of rows
 import numpy as np
 
 from mlbench.algorithms.online import strongest_rival
-from mlbench.algorithms.svm.budget import Basis, Block, add_vector, empty_basis
+from mlbench.algorithms.svm.budget import Basis, DistanceBlock, add_vector, empty_basis
 from mlbench.kernels.distances import (
-    Columns,
+    PackedColumns,
     Space,
     as_columns,
     distance_rows,
@@ -53,7 +53,7 @@ class KernelDescent:
         coefficients = self.basis.coefficients[:, held].T.astype(np.float64)
         return self.basis.vectors[held], coefficients
 
-    def _measured(self, rows: Rows, chosen: np.ndarray) -> Block:
+    def _measured(self, rows: Rows, chosen: np.ndarray) -> DistanceBlock:
         vectors, used = self.basis.vectors, int(self.basis.counts[0])
         rows = as_rows(as_matrix(rows)[chosen].astype(vectors.dtype, copy=False))
         own, everyone = space_of(rows, squared_norms(rows), self.gamma), np.arange(len(chosen))
@@ -66,10 +66,10 @@ class KernelDescent:
         if isinstance(rows, Csr) and own.cancels and len(slots := unsafe_rows(basis)):
             compressed = as_rows(vectors[slots], dense=False)
             _measure(space_of(compressed, basis.norms[slots], self.gamma), columns, slots, to_basis)
-        return Block(rows, to_basis, among)
+        return DistanceBlock(rows, to_basis, among)
 
 
-def _measure(space: Space, columns: Columns, places: np.ndarray, out: np.ndarray) -> None:
+def _measure(space: Space, columns: PackedColumns, places: np.ndarray, out: np.ndarray) -> None:
     """out[j, places[i]] = gamma·‖column j − row i‖²."""
 
     def measure_some(start: int, stop: int) -> None:
@@ -93,7 +93,7 @@ def _store_scaled(distances: np.ndarray, gamma: float, places: np.ndarray, out: 
 @kernel
 def _descend(
     basis: Basis,
-    block: Block,
+    block: DistanceBlock,
     labels: np.ndarray,
     clock: tuple[int, float],
     hinge: bool,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels.distances import Columns, Space, as_columns
+from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.parallel import each, over_range, thread_count
 from mlbench.kernels.products import aligned_empty, padded
@@ -145,7 +145,7 @@ def _claim_slots(slots: _Slots, rows: np.ndarray, now: int) -> tuple[np.ndarray,
 
 @allocating_kernel
 def _add_rows(
-    space: Space, update: _Update, columns: Columns, kept: np.ndarray, gradient: np.ndarray
+    space: Space, update: _Update, columns: PackedColumns, kept: np.ndarray, gradient: np.ndarray
 ) -> None:
     count, batch = len(update.rows), 96
     distances = np.empty((batch, len(gradient)), space.norms.dtype)

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.linear import certified, dual
+from mlbench.algorithms.linear import dual, dual_stopping
+from mlbench.algorithms.linear.compact import ScaledRows, compacted
 from mlbench.algorithms.linear.dual import ALPHA, SIGNED_COST, Machine
-from mlbench.algorithms.linear.narrow import ScaledRows, narrowed
-from mlbench.algorithms.svm.pairs import OneVsOne, class_pairs
+from mlbench.algorithms.svm.pairs import PairwiseClassifier, class_pairs
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.rows import Rows, prefetch_ahead
 from mlbench.kernels.vectors import simd
@@ -30,18 +30,18 @@ _HEADROOM = 0.75  # of the tolerance, so that the check seldom fails
 _VISITS_TO_RECALL = 3  # in multiples of the rows: then those set aside are tried again
 
 
-class LinearSvm(OneVsOne, dual.DualClassifier):
+class LinearSvm(PairwiseClassifier, dual.DualClassifier):
     """`coef_` has a row for each pair, positive for its first class; for two classes, positive for
     the second, as in scikit-learn. `tol` bounds the span of the projected gradients, and
     0.3·`tol` a pair's duality gap as a share of its optimum. `max_iter` caps a pair's visits at
     that many times its rows."""
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, start: dual.WarmState | None = None
+        self, X: Any, y: Any, sample_weight: Any = None, start: dual.DualStart | None = None
     ) -> "LinearSvm":
         rows, labels = self._training_set(X, y)
         costs = self._costs(sample_weight, labels)
-        self._fit_pairs(narrowed(rows), rows.shape[1], labels, costs, start)
+        self._fit_pairs(compacted(rows), rows.shape[1], labels, costs, start)
         warn_if_unconverged(self)
         return self
 
@@ -51,29 +51,29 @@ class LinearSvm(OneVsOne, dual.DualClassifier):
         width: int,
         labels: np.ndarray,
         costs: np.ndarray,
-        start: dual.WarmState | None,
+        start: dual.DualStart | None,
     ) -> None:
         classes = len(self.classes_)
         of_class = [np.flatnonzero((labels == k) & (costs > 0)) for k in range(classes)]
 
-        def task(positive: int, negative: int) -> dual.Task:
+        def problem(positive: int, negative: int) -> dual.BinaryProblem:
             members = np.concatenate([of_class[positive], of_class[negative]])
             signs = np.arange(len(members)) < len(of_class[positive])
-            return dual.Task(members, signs, np.where(signs, negative, positive))
+            return dual.BinaryProblem(members, signs, np.where(signs, negative, positive))
 
         pairs = [(1, 0)] if classes == 2 else class_pairs(classes)
-        tasks: list[Any] = [partial(task, *pair) for pair in pairs]
-        self._fit_machines(_solve, tasks, data, width, costs, start)
+        problems: list[Any] = [partial(problem, *pair) for pair in pairs]
+        self._fit_machines(_solve, problems, data, width, costs, start)
 
     def _pair_scores(self, X: Any) -> np.ndarray:
         scores = self._scores(X)
         return -scores if len(self.classes_) == 2 else scores
 
 
-def _solve(rows: Rows, machine: Machine, tol: float, max_iter: int) -> dual.Solution:
+def _solve(rows: Rows, machine: Machine, tol: float, max_iter: int) -> dual.PairSolution:
     order = np.arange(len(machine.members))
     descend = partial(_descend, rows, machine, order, np.empty_like(order))
-    return certified.solve(rows, machine, descend, tol, max_iter, hinge=True)
+    return dual_stopping.solve(rows, machine, descend, tol, max_iter, hinge=True)
 
 
 @helper

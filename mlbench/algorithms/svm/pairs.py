@@ -33,7 +33,7 @@ def resolve_gamma(gamma: float | str, rows: Rows) -> float:
     return float(1 / (rows.shape[1] * variance)) if variance > 0 else 1.0
 
 
-class OneVsOne(Classifier):
+class PairwiseClassifier(Classifier):
     def _pair_scores(self, X: Any) -> np.ndarray:
         """Shape (rows, pairs), positive for a pair's first class."""
         raise NotImplementedError

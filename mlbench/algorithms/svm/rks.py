@@ -6,7 +6,7 @@ import numpy as np
 
 from mlbench.algorithms.base import COUNT
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.linear.dual import WarmState
+from mlbench.algorithms.linear.dual import DualStart
 from mlbench.algorithms.linear.scores import as_panels
 from mlbench.algorithms.svm.fourier import FourierMap
 from mlbench.algorithms.svm.linear import LinearSvm
@@ -43,7 +43,7 @@ class RandomFeatureSvm(LinearSvm):
         self.n_components = n_components
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, start: WarmState | None = None
+        self, X: Any, y: Any, sample_weight: Any = None, start: DualStart | None = None
     ) -> "RandomFeatureSvm":
         rows, labels = self._training_set(X, y)
         costs = self._costs(sample_weight, labels)

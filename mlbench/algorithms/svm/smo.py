@@ -10,10 +10,10 @@ from sklearn.utils._param_validation import StrOptions
 
 from mlbench.algorithms.base import POSITIVE, checked_weights
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.svm.binary_smo import Problem, Solution, solve_binary
+from mlbench.algorithms.svm.binary_smo import PairProblem, PairSolution, solve_binary
 from mlbench.algorithms.svm.expansion import expansion_scores
 from mlbench.algorithms.svm.kernel_matrix import Rbf
-from mlbench.algorithms.svm.pairs import GAMMA, OneVsOne, class_pairs, resolve_gamma
+from mlbench.algorithms.svm.pairs import GAMMA, PairwiseClassifier, class_pairs, resolve_gamma
 from mlbench.kernels.distances import Space
 from mlbench.kernels.parallel import each, thread_count
 from mlbench.kernels.rbf import rbf_spaces
@@ -34,7 +34,7 @@ class SmoStart(NamedTuple):
         return self.beta[:, [column]].toarray().ravel()
 
 
-class SmoSvm(OneVsOne):
+class SmoSvm(PairwiseClassifier):
     """An exact RBF SVM. `cache` keeps every kernel row that was computed ("full"), the most recent
     `cache_size` MB of them ("rows"), or none; all three give the same model."""
 
@@ -83,11 +83,11 @@ class SmoSvm(OneVsOne):
             kept_rows = self._kept_rows(count, together, value_type)
             return Rbf(space_for(value_type), value_type, kept_rows)
 
-        def solve(pair: tuple[int, int]) -> Solution:
+        def solve(pair: tuple[int, int]) -> PairSolution:
             chosen = np.concatenate([members[c] for c in pair])
             signs = np.where(labels[chosen] == pair[0], 1.0, -1.0)
             guess = start.of_pair(*self.classes_[[*pair]])[chosen] if start else None
-            problem = Problem(chosen, signs, limits[chosen], guess)
+            problem = PairProblem(chosen, signs, limits[chosen], guess)
             return solve_binary(functools.partial(rbf_of, len(chosen)), problem, float(self.tol))
 
         space_for(np.float32)  # once, and by all the threads
@@ -141,7 +141,7 @@ class SmoSvm(OneVsOne):
         )
         return {"full": count, "rows": min(count, affordable), "none": 0}[self.cache]
 
-    def _keep_model(self, rows: Rows, labels: np.ndarray, solutions: list[Solution]) -> None:
+    def _keep_model(self, rows: Rows, labels: np.ndarray, solutions: list[PairSolution]) -> None:
         supports = [solution.support for solution in solutions]
         ends = np.cumsum([0, *map(len, supports)])
         values = np.concatenate([solution.beta for solution in solutions])

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.svm.linear import LinearSvm
-from tests.algorithms.logistic.problems import KINDS, problem
+from tests.algorithms.linear.logistic.problems import KINDS, problem
 
 
 def primal_and_dual(model, X, y, weights):

@@ -9,7 +9,7 @@ from mlbench.algorithms.svm.fourier import FourierMap
 from mlbench.algorithms.svm.linear import LinearSvm
 from mlbench.algorithms.svm.rks import RandomFeatureSvm
 from mlbench.kernels.rows import as_rows
-from tests.algorithms.logistic.problems import problem
+from tests.algorithms.linear.logistic.problems import problem
 
 
 def features(fourier, X, dense=True):

@@ -1,0 +1,63 @@
+"""The weighted moments of each column, in one pass over the rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlbench.algorithms.linear.logistic.softmax import block_rows
+from mlbench.kernels.jit import Compiled, helper_by_type, kernel
+from mlbench.kernels.parallel import over_range
+from mlbench.kernels.rows import Rows, frozen, is_dense, row_cost
+
+
+class Moments(NamedTuple):
+    mean: np.ndarray
+    variances: np.ndarray
+    class_sums: np.ndarray  # (classes, columns): each class's part of the mean
+
+    @property
+    def magnitudes(self) -> np.ndarray:
+        """Each column's root mean square."""
+        return np.sqrt(self.variances + self.mean**2)
+
+
+def column_moments(
+    rows: Rows, weights: np.ndarray, labels: np.ndarray | None = None, classes: int = 1
+) -> Moments:
+    groups = frozen(np.zeros(len(weights), np.int32)) if labels is None else labels
+
+    def block_sums(start: int, stop: int) -> np.ndarray:
+        sums = np.zeros((classes + 1, rows.shape[1]))
+        _add_moments(rows, weights, groups, sums, start, stop)
+        return sums
+
+    blocks = over_range(block_sums, len(weights), cost=8 * row_cost(rows), block=block_rows(rows))
+    sums = sum(blocks[1:], blocks[0]) / max(weights.sum(), 1e-300)
+    mean = sums[:-1].sum(axis=0)
+    return Moments(mean, np.maximum(sums[-1] - mean**2, 0), sums[:-1])
+
+
+@kernel
+def _add_moments(
+    rows: Rows, weights: np.ndarray, labels: np.ndarray, sums: np.ndarray, start: int, stop: int
+) -> None:
+    for i in range(start, stop):
+        _add_row_moments(rows, i, weights[i], sums[labels[i]], sums[-1])
+
+
+@helper_by_type
+def _add_row_moments(rows: Any, i: Any, weight: Any, first: Any, second: Any) -> Compiled:
+    def dense(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
+        row = rows[i]
+        for column in range(np.uint64(len(row))):
+            value = row[column]
+            first[column] += weight * value
+            second[column] += weight * value * value
+
+    def compressed(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
+        for at in range(np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])):
+            column, value = rows.indices[at], rows.data[at]
+            first[column] += weight * value
+            second[column] += weight * value * value
+
+    return dense if is_dense(rows) else compressed

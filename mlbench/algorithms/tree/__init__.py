@@ -1,1 +1,0 @@
-"""C4.5, and the sorted columns that every tree learner starts from."""
