@@ -31,8 +31,8 @@ class Algorithm:
 
 _ALL = [
     Algorithm("kmeans.lloyd", "kmeans.lloyd:LloydKMeans", "cluster", promise="clusters"),
-    Algorithm("kmeans.hamerly", "kmeans.hamerly:HamerlyKMeans", "cluster", promise="clusters"),
-    Algorithm("kmeans.elkan", "kmeans.elkan:ElkanKMeans", "cluster", promise="clusters"),
+    Algorithm("kmeans.hamerly", "kmeans.bounded:HamerlyKMeans", "cluster", promise="clusters"),
+    Algorithm("kmeans.elkan", "kmeans.bounded:ElkanKMeans", "cluster", promise="clusters"),
     Algorithm("knn.brute", "knn.brute:BruteNeighbors", promise="neighbours"),
     Algorithm("knn.filtered", "knn.filtered:FilteredNeighbors", promise="neighbours"),
     Algorithm("knn.ball_tree", "knn.indexes.ball_tree:BallTreeNeighbors", promise="neighbours"),

@@ -1,4 +1,4 @@
-"""Give each row its closest centre: by measuring all of them, or as a base for keeping bounds."""
+"""Give each row its closest centre by measuring all of them. Subclasses find quicker ways."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, closest_of_all, new_scratch
 from mlbench.algorithms.kmeans.geometry import (
-    WIDER,
     Centres,
     Points,
     prepare_centres,
@@ -14,8 +13,8 @@ from mlbench.algorithms.kmeans.geometry import (
 )
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import multiply, padded
-from mlbench.kernels.rows import distance2, row_cost
+from mlbench.kernels.products import multiply
+from mlbench.kernels.rows import row_cost
 
 
 class Assigner:
@@ -53,28 +52,6 @@ class Assigner:
         return self.labels
 
 
-class BoundingAssigner(Assigner):
-    """Keeps an upper bound for each row, and at most half the distance between any two centres.
-
-    A centre is infinitely far from itself and from the padding.
-    """
-
-    def __init__(self, points: Points, centres: np.ndarray) -> None:
-        super().__init__(points, centres)
-        count = len(centres)
-        self._upper = np.full(len(self.labels), np.inf)
-        self._gaps = np.full((count, padded(count)), np.inf)
-        self._gaps[:, :count] = np.diag(np.full(count, np.inf))
-        # Between the dense centres of wide, sparse rows, gaps cost more than they could save.
-        self._gaps_pay = 4 * centres.size < len(self.labels) * row_cost(points.exact)
-
-    def _half_gaps(self, shifts: np.ndarray) -> np.ndarray:
-        if self._gaps_pay:
-            exact, changed = self.centres.exact, (shifts != 0) | (self.distances == 0)
-            over_range(_measure_gaps, len(exact), exact, changed, self._gaps, cost=2 * exact.size)
-        return self._gaps
-
-
 @kernel
 def _assign_all(
     points: Points,
@@ -92,15 +69,3 @@ def _assign_all(
         for place, i in enumerate(batch):
             labels[i] = closest_of_all(points, i, centres, scratch, place)[0]
     return (stop - start) * len(centres.exact)
-
-
-@kernel
-def _measure_gaps(
-    centres: np.ndarray, changed: np.ndarray, half_gaps: np.ndarray, start: int, stop: int
-) -> None:
-    for a in range(start, stop):
-        for b in range(len(centres)):
-            # Each pair once, shared evenly between the low and the high numbers.
-            if a != b and (a < b) == ((a + b) % 2 == 0) and (changed[a] or changed[b]):
-                gap = np.sqrt(distance2(centres, a, centres, b))
-                half_gaps[a, b] = half_gaps[b, a] = gap / (2 * WIDER)

@@ -12,12 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.kmeans.assigner import BoundingAssigner
 from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, bracket, closest, closest_of_all
-from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.kernels.jit import helper, kernel
-from mlbench.kernels.products import aligned_empty, multiply
+from mlbench.kernels.products import multiply
 from mlbench.kernels.rows import prefetch_ahead
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
@@ -37,27 +35,6 @@ class ElkanBounds(NamedTuple):
     safe: np.ndarray  # half the way to the nearest other
 
 
-class _ElkanAssigner(BoundingAssigner):
-    def __init__(self, points: Points, centres: np.ndarray) -> None:
-        super().__init__(points, centres)
-        self._travelled = np.zeros(len(self.centres.offsets))
-        self._lower = aligned_empty((len(self.labels), len(self._travelled)), points.fast.dtype)
-
-    def _label(self, shifts: np.ndarray) -> np.ndarray:
-        half_gaps, dtype = self._half_gaps(shifts), self._lower.dtype
-        self._travelled += shifts
-        by_centre = (self._travelled.astype(dtype), half_gaps.astype(dtype), half_gaps.min(axis=1))
-        bounds = ElkanBounds(self.labels, self._upper, self._lower, shifts, *by_centre)
-        return self._sweep(_reassign if self.distances else measure_every_row, bounds)
-
-
-class ElkanKMeans(KMeans):
-    """k-means that skips distances which cannot matter, by a lower bound a row and centre."""
-
-    def _assigner(self, points: Points, centres: np.ndarray) -> BoundingAssigner:
-        return _ElkanAssigner(points, centres)
-
-
 @kernel
 def measure_every_row(
     points: Points,
@@ -75,29 +52,14 @@ def measure_every_row(
     return (stop - start) * len(centres.exact)
 
 
-@kernel
-def _reassign(
-    points: Points,
-    centres: Centres,
-    bounds: ElkanBounds,
-    scratch: BatchScratch,
-    start: int,
-    stop: int,
-) -> int:
-    distances = waiting = 0
-    for i in range(start, stop):
-        own = bounds.labels[i]
-        bounds.upper[i] += bounds.shifts[own]
-        if not bounds.upper[i] < bounds.safe[own]:
-            rivals = 0
-            for j in range(0, len(bounds.shifts), LANES):
-                rivals |= _rivals(bounds, i, j)
-            scratch.batch[waiting] = i
-            waiting += rivals != 0
-        if waiting == BATCH or (waiting and i == stop - 1):
-            distances += examine(points, centres, bounds, scratch, waiting)
-            waiting = 0
-    return distances
+@helper
+def may_move(bounds: ElkanBounds, i: int, own: int) -> bool:
+    """Whether row i has a rival to its `own` centre."""
+    rivals = 0
+    if not bounds.upper[i] < bounds.safe[own]:
+        for j in range(0, len(bounds.shifts), LANES):
+            rivals |= _rivals(bounds, i, j)
+    return rivals != 0
 
 
 @helper
@@ -113,6 +75,7 @@ def _rivals(bounds: ElkanBounds, i: int, first: int) -> int:
 def examine(
     points: Points, centres: Centres, bounds: ElkanBounds, scratch: BatchScratch, waiting: int
 ) -> int:
+    """Label the first `waiting` rows of the batch, and return how many distances that took."""
     batch, width = scratch.batch, len(bounds.shifts)
     if width == LANES:  # one tile refreshes every bound for little more than the row's fetch
         _measure_all(points, centres, bounds, scratch, waiting)

@@ -10,9 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.kmeans.assigner import BoundingAssigner
-from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, bracket, closest_of_all
-from mlbench.algorithms.kmeans.estimator import KMeans
+from mlbench.algorithms.kmeans.closest import BatchScratch, bracket, closest_of_all
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.products import multiply
@@ -30,47 +28,11 @@ class HamerlyBounds(NamedTuple):
     safe: np.ndarray  # half the way to the nearest other
 
 
-class _HamerlyAssigner(BoundingAssigner):
-    def __init__(self, points: Points, centres: np.ndarray) -> None:
-        super().__init__(points, centres)
-        self._lower = np.zeros(len(self.labels))
-
-    def _label(self, shifts: np.ndarray) -> np.ndarray:
-        second, largest = np.sort(shifts)[-2:]
-        others = np.full(len(shifts), largest)
-        others[shifts.argmax()] = second
-        safe = self._half_gaps(shifts).min(axis=1)
-        bounds = HamerlyBounds(self.labels, self._upper, self._lower, shifts, others, safe)
-        return self._sweep(_reassign, bounds)
-
-
-class HamerlyKMeans(KMeans):
-    """k-means that skips rows which cannot move, by one upper and one lower bound a row."""
-
-    def _assigner(self, points: Points, centres: np.ndarray) -> BoundingAssigner:
-        return _HamerlyAssigner(points, centres)
-
-
-@kernel
-def _reassign(
-    points: Points,
-    centres: Centres,
-    bounds: HamerlyBounds,
-    scratch: BatchScratch,
-    start: int,
-    stop: int,
-) -> int:
-    distances = waiting = 0
-    for i in range(start, stop):
-        own = bounds.labels[i]
-        bounds.upper[i] += bounds.shifts[own]
-        bounds.lower[i] -= bounds.other_shifts[own]
-        scratch.batch[waiting] = i
-        waiting += not _stays(bounds, i)
-        if waiting == BATCH or (waiting and i == stop - 1):
-            distances += examine(points, centres, bounds, scratch, waiting)
-            waiting = 0
-    return distances
+@helper
+def may_move(bounds: HamerlyBounds, i: int, own: int) -> bool:
+    """Loosen row i's lower bound, and say whether the row could leave its `own` centre."""
+    bounds.lower[i] -= bounds.other_shifts[own]
+    return not _stays(bounds, i)
 
 
 @helper
@@ -82,6 +44,7 @@ def _stays(bounds: HamerlyBounds, i: int) -> bool:
 def examine(
     points: Points, centres: Centres, bounds: HamerlyBounds, scratch: BatchScratch, waiting: int
 ) -> int:
+    """Label the first `waiting` rows of the batch, and return how many distances that took."""
     batch, unsure = scratch.batch, 0
     for place in range(waiting):
         i = batch[place]
