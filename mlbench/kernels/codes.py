@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlbench.kernels.few_values import guess_grid, sample_positions
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
@@ -66,12 +67,11 @@ def encode_on_grid(*row_sets: np.ndarray) -> tuple[list[Codes], float] | None:
     Pixels divided by 255, counts and 0/1 columns do, to within the rounding of their own type.
     """
     sample, centre = _sample_and_median(row_sets[0])
-    levels = np.unique(sample).astype(np.float64)
-    span = levels[-1] - levels[0]
-    if len(levels) < 2 or not span < _LONGEST_CODE * np.diff(levels).min():
+    grid = guess_grid(sample, _LONGEST_CODE)
+    if grid is None:
         return None
-    step = span / np.rint(span / np.diff(levels).min())
-    tolerance = min(1e-3, 2 * np.finfo(sample.dtype).eps * np.abs(levels).max() / step)
+    step, largest = grid.step, max(-grid.lowest, grid.highest)
+    tolerance = min(1e-3, 2 * np.finfo(sample.dtype).eps * largest / step)
     quantiser, found = Quantiser(centre, 1 / step, float(_LONGEST_CODE), 0.0), []
     for rows in (sample, *row_sets):  # the sample first, to give up cheaply
         codes, worst = _encode_checked(quantiser, frozen(rows))
@@ -82,7 +82,7 @@ def encode_on_grid(*row_sets: np.ndarray) -> tuple[list[Codes], float] | None:
 
 
 def _sample_and_median(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE_ROWS)).astype(int)]
+    sample = rows[sample_positions(len(rows), _SAMPLE_ROWS)]
     return sample, np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlbench.kernels.few_values import guess_grid, sample_positions
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty
@@ -34,10 +35,10 @@ def compacted(rows: Rows) -> ScaledRows:
     if isinstance(rows, Csr) or rows.shape[1] < LONG_ROW:
         return ScaledRows(rows, 1.0)
     count, width = rows.shape
-    sample = rows[np.linspace(0, count - 1, min(count, _SAMPLE_ROWS)).astype(int)]
-    levels = np.unique(np.append(sample[sample != 0], 0)).astype(np.float64)
-    if 1 < len(levels) <= 256 and levels[0] == 0:
-        unit = float(levels[-1] / np.rint(levels[-1] / np.diff(levels).min()))
+    sample = rows[sample_positions(count, _SAMPLE_ROWS)]
+    grid = guess_grid(np.append(sample[sample != 0], 0), 256)
+    if grid is not None and grid.lowest == 0:
+        unit = float(grid.step)
         codes = aligned_empty((count, byte_width(width)), np.uint8)
         slack = 2 * float(np.finfo(rows.dtype).eps)  # the rounding of code · unit, and of unit
         if all(over_range(_encode, count, rows, unit, slack, codes, cost=4 * width)):

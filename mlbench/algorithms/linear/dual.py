@@ -18,6 +18,7 @@ from mlbench.algorithms.base import COUNT, POSITIVE, checked_weights, draw_seed
 from mlbench.algorithms.linear.compact import LONG_ROW, ScaledRows
 from mlbench.algorithms.linear.model import LinearClassifier
 from mlbench.kernels import random
+from mlbench.kernels.few_values import sample_positions
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import each, over_range
 from mlbench.kernels.products import aligned_empty
@@ -153,7 +154,7 @@ def _lengths(data: ScaledRows) -> np.ndarray:
     """Each row's squared length and its length along the mean row, counting the bias's 1."""
     rows, unit = data
     count, width = rows.shape
-    sample = np.linspace(0, count - 1, min(count, _SAMPLE_ROWS)).astype(int)
+    sample = sample_positions(count, _SAMPLE_ROWS)
     mean, lengths = np.zeros(width), np.empty((2, count))
     _add_rows(rows, sample, unit / len(sample), mean)
     over_range(_measure, count, rows, mean, lengths, cost=4 * row_cost(rows))

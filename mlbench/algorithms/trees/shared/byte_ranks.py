@@ -7,6 +7,7 @@ in a hash table without collisions; any value that the guess missed is added, an
 import numpy as np
 
 from mlbench.algorithms.trees.shared.sorting import Index
+from mlbench.kernels.few_values import distinct, few_levels
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import padded
@@ -21,20 +22,16 @@ _MULTIPLIERS = np.random.default_rng(0).integers(2**64, size=200, dtype=np.uint6
 def byte_ranks(X: np.ndarray, order: np.ndarray) -> np.ndarray | None:
     """The uint8 ranks of `X[order]`, padded to whole vectors, or None if it has too many values."""
     patterns = X.view(f"u{X.itemsize}")  # 0.0 and -0.0 are two patterns of one value
-    levels = _distinct(patterns[:: max(1, X.size // _SAMPLE_VALUES)])
+    sample = patterns[:: max(1, X.size // _SAMPLE_VALUES)]
     for _ in range(2):
-        if len(levels) > _MOST_LEVELS:
+        levels = few_levels(sample, _MOST_LEVELS)
+        if levels is None:
             return None
         ranks, missed = _attempt(patterns, order, levels, X.dtype)
         if missed is None:
             return ranks
-        levels = _distinct(np.concatenate([levels, missed]))
+        sample = np.concatenate([levels, missed])
     return None
-
-
-def _distinct(patterns: np.ndarray) -> np.ndarray:
-    ordered = np.sort(patterns, axis=None)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
 def _attempt(
@@ -43,7 +40,7 @@ def _attempt(
     """The ranks if `levels` holds every pattern, or else some that it lacks."""
     for multiplier in _MULTIPLIERS:
         slots = levels * multiplier >> np.uint64(64 - _SLOT_BITS)
-        if len(_distinct(slots)) == len(levels):
+        if len(distinct(slots)) == len(levels):
             break
     else:
         return None, None
