@@ -70,7 +70,7 @@ class LinearSvm(PairwiseClassifier, dual.DualClassifier):
         return -scores if len(self.classes_) == 2 else scores
 
 
-def _solve(rows: Rows, machine: Machine, tol: float, max_iter: int) -> dual.PairSolution:
+def _solve(rows: Rows, machine: Machine, tol: float, max_iter: int) -> dual.DualSolution:
     order = np.arange(len(machine.members))
     descend = partial(_descend, rows, machine, order, np.empty_like(order))
     return dual_stopping.solve(rows, machine, descend, tol, max_iter, hinge=True)
