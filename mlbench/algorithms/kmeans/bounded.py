@@ -97,22 +97,33 @@ def _reassign(
     start: int,
     stop: int,
 ) -> int:
-    distances = waiting = 0
-    for i in range(start, stop):
-        own = bounds.labels[i]
-        bounds.upper[i] += bounds.shifts[own]
-        scratch.batch[waiting] = i
-        waiting += _may_move(bounds, i, own)
-        if waiting == BATCH or (waiting and i == stop - 1):
+    distances = 0
+    while start < stop:
+        start, waiting = _fill_batch(bounds, scratch.batch, start, stop)
+        if waiting:
             distances += _examine(points, centres, bounds, scratch, waiting)
-            waiting = 0
     return distances
 
 
+@kernel
+def _fill_batch(
+    bounds: HamerlyBounds | ElkanBounds, batch: np.ndarray, start: int, stop: int
+) -> tuple[int, int]:
+    """Loosen rows' bounds until the batch is full. Return the next row, and the batch's size."""
+    waiting = 0
+    for i in range(np.uint64(start), np.uint64(stop)):
+        own = np.uint32(bounds.labels[i])
+        bounds.upper[i] += bounds.shifts[own]
+        waiting = _queue(bounds, i, own, batch, waiting)
+        if waiting == BATCH:
+            return np.int64(i) + 1, waiting
+    return stop, waiting
+
+
 @helper_by_type
-def _may_move(bounds: Any, i: Any, own: Any) -> Compiled:
-    may_move = _VARIANTS[bounds.instance_class].may_move
-    return lambda bounds, i, own: may_move(bounds, i, own)
+def _queue(bounds: Any, i: Any, own: Any, batch: Any, waiting: Any) -> Compiled:
+    queue = _VARIANTS[bounds.instance_class].queue
+    return lambda bounds, i, own, batch, waiting: queue(bounds, i, own, batch, waiting)
 
 
 @helper_by_type

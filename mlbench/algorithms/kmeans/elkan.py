@@ -53,13 +53,15 @@ def measure_every_row(
 
 
 @helper
-def may_move(bounds: ElkanBounds, i: int, own: int) -> bool:
-    """Whether row i has a rival to its `own` centre."""
-    rivals = 0
+def queue(bounds: ElkanBounds, i: int, own: int, batch: np.ndarray, waiting: int) -> int:
+    """Add row i to the batch if its `own` centre has a rival. Return how many rows then wait."""
     if not bounds.upper[i] < bounds.safe[own]:
+        rivals = 0
         for j in range(0, len(bounds.shifts), LANES):
             rivals |= _rivals(bounds, i, j)
-    return rivals != 0
+        batch[waiting] = i
+        waiting += rivals != 0
+    return waiting
 
 
 @helper

@@ -29,10 +29,11 @@ class HamerlyBounds(NamedTuple):
 
 
 @helper
-def may_move(bounds: HamerlyBounds, i: int, own: int) -> bool:
-    """Loosen row i's lower bound, and say whether the row could leave its `own` centre."""
+def queue(bounds: HamerlyBounds, i: int, own: int, batch: np.ndarray, waiting: int) -> int:
+    """Add row i to the batch if it may leave its `own` centre. Return how many rows then wait."""
     bounds.lower[i] -= bounds.other_shifts[own]
-    return not _stays(bounds, i)
+    batch[waiting] = i
+    return waiting + (not _stays(bounds, i))
 
 
 @helper
