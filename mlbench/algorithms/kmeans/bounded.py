@@ -116,7 +116,7 @@ def _fill_batch(
         bounds.upper[i] += bounds.shifts[own]
         waiting = _queue(bounds, i, own, batch, waiting)
         if waiting == BATCH:
-            return np.int64(i) + 1, waiting
+            return int(np.int64(i)) + 1, waiting
     return stop, waiting
 
 
