@@ -2,6 +2,7 @@
 
 import pkgutil
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from mlbench.errors import InputError
@@ -30,33 +31,28 @@ class Algorithm:
         return pkgutil.resolve_name(f"{__package__}.{self.path}")
 
 
+_kmeans = partial(Algorithm, task="cluster", promise="clusters", traced=True)
 _ALL = [
-    Algorithm(
-        "kmeans.lloyd", "kmeans.lloyd:LloydKMeans", "cluster", promise="clusters", traced=True
-    ),
-    Algorithm(
-        "kmeans.hamerly", "kmeans.hamerly:HamerlyKMeans", "cluster", promise="clusters", traced=True
-    ),
-    Algorithm(
-        "kmeans.elkan", "kmeans.elkan:ElkanKMeans", "cluster", promise="clusters", traced=True
-    ),
+    _kmeans("kmeans.lloyd", "kmeans.lloyd:LloydKMeans"),
+    _kmeans("kmeans.hamerly", "kmeans.bounded:HamerlyKMeans"),
+    _kmeans("kmeans.elkan", "kmeans.bounded:ElkanKMeans"),
     Algorithm("knn.brute", "knn.brute:BruteNeighbors", promise="neighbours"),
     Algorithm("knn.filtered", "knn.filtered:FilteredNeighbors", promise="neighbours"),
-    Algorithm("knn.ball_tree", "knn.ball_tree:BallTreeNeighbors", promise="neighbours"),
-    Algorithm("knn.cover_tree", "knn.cover_tree:CoverTreeNeighbors", promise="neighbours"),
-    Algorithm("knn.vp_tree", "knn.vp_tree:VantagePointNeighbors", promise="neighbours"),
-    Algorithm("knn.ball_cover", "knn.ball_cover:BallCoverNeighbors", promise="neighbours"),
-    Algorithm("logistic.lbfgs", "logistic.lbfgs:LbfgsLogistic", traced=True),
-    Algorithm("logistic.sgd", "logistic.sgd:SgdLogistic", traced=True),
-    Algorithm("logistic.dcd", "logistic.dcd:DualLogistic", traced=True),
-    Algorithm("logistic.kernel_sgd", "logistic.kernel_sgd:KernelLogistic"),
+    Algorithm("knn.ball_tree", "knn.indexes.ball_tree:BallTreeNeighbors", promise="neighbours"),
+    Algorithm("knn.cover_tree", "knn.indexes.cover_tree:CoverTreeNeighbors", promise="neighbours"),
+    Algorithm("knn.vp_tree", "knn.indexes.vp_tree:VantagePointNeighbors", promise="neighbours"),
+    Algorithm("knn.ball_cover", "knn.indexes.ball_cover:BallCoverNeighbors", promise="neighbours"),
+    Algorithm("logistic.lbfgs", "linear.logistic.lbfgs:LbfgsLogistic", traced=True),
+    Algorithm("logistic.sgd", "linear.logistic.sgd:SgdLogistic", traced=True),
+    Algorithm("logistic.dcd", "linear.logistic.dcd:DualLogistic", traced=True),
+    Algorithm("logistic.kernel_sgd", "linear.logistic.kernel_sgd:KernelLogistic"),
     Algorithm("linear.passive_aggressive", "linear.passive_aggressive:PassiveAggressive"),
     Algorithm("svm.smo", "svm.smo:SmoSvm", promise="dual optimum"),
     Algorithm("svm.sgd", "svm.sgd:BudgetSvm"),
     Algorithm("svm.linear", "svm.linear:LinearSvm", traced=True),
     Algorithm("svm.rks", "svm.rks:RandomFeatureSvm"),
-    Algorithm("tree.c45", "tree.c45:C45Tree", raw_columns=True),
-    Algorithm("forest.random", "forest.random:RandomForest"),
+    Algorithm("tree.c45", "trees.c45.estimator:C45Tree", raw_columns=True),
+    Algorithm("forest.random", "trees.forest.random:RandomForest"),
     Algorithm("calibrate.platt", "ensemble.platt:PlattCalibration"),
     Algorithm("stack.average", "ensemble.stacking:Average"),
     Algorithm("stack.batch", "ensemble.stacking:BatchStack"),

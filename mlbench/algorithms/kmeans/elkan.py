@@ -12,12 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.kmeans.assigner import BoundingAssigner
-from mlbench.algorithms.kmeans.closest import BATCH, Scratch, bracket, closest, closest_of_all
-from mlbench.algorithms.kmeans.estimator import KMeans
+from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch, bracket, closest, closest_of_all
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.kernels.jit import helper, kernel
-from mlbench.kernels.products import aligned_empty, multiply
+from mlbench.kernels.products import multiply
 from mlbench.kernels.rows import prefetch_ahead
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
@@ -26,7 +24,7 @@ from mlbench.kernels.vectors.simd import LANES
 _MARGIN = 1 + 1e-6
 
 
-class _Bounds(NamedTuple):
+class ElkanBounds(NamedTuple):
     labels: np.ndarray
     upper: np.ndarray
     lower: np.ndarray  # (rows, padded centres)
@@ -37,30 +35,14 @@ class _Bounds(NamedTuple):
     safe: np.ndarray  # half the way to the nearest other
 
 
-class _ElkanAssigner(BoundingAssigner):
-    def __init__(self, points: Points, centres: np.ndarray) -> None:
-        super().__init__(points, centres)
-        self._travelled = np.zeros(len(self.centres.offsets))
-        self._lower = aligned_empty((len(self.labels), len(self._travelled)), points.fast.dtype)
-
-    def _label(self, shifts: np.ndarray) -> np.ndarray:
-        half_gaps, dtype = self._half_gaps(shifts), self._lower.dtype
-        self._travelled += shifts
-        by_centre = (self._travelled.astype(dtype), half_gaps.astype(dtype), half_gaps.min(axis=1))
-        bounds = _Bounds(self.labels, self._upper, self._lower, shifts, *by_centre)
-        return self._sweep(_reassign if self.distances else _measure_every_row, bounds)
-
-
-class ElkanKMeans(KMeans):
-    """k-means that skips distances which cannot matter, by a lower bound a row and centre."""
-
-    def _assigner(self, points: Points, centres: np.ndarray) -> BoundingAssigner:
-        return _ElkanAssigner(points, centres)
-
-
 @kernel
-def _measure_every_row(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, start: int, stop: int
+def measure_every_row(
+    points: Points,
+    centres: Centres,
+    bounds: ElkanBounds,
+    scratch: BatchScratch,
+    start: int,
+    stop: int,
 ) -> int:
     for first in range(start, stop, BATCH):
         count = min(BATCH, stop - first)
@@ -70,28 +52,20 @@ def _measure_every_row(
     return (stop - start) * len(centres.exact)
 
 
-@kernel
-def _reassign(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, start: int, stop: int
-) -> int:
-    distances = waiting = 0
-    for i in range(start, stop):
-        own = bounds.labels[i]
-        bounds.upper[i] += bounds.shifts[own]
-        if not bounds.upper[i] < bounds.safe[own]:
-            rivals = 0
-            for j in range(0, len(bounds.shifts), LANES):
-                rivals |= _rivals(bounds, i, j)
-            scratch.batch[waiting] = i
-            waiting += rivals != 0
-        if waiting == BATCH or (waiting and i == stop - 1):
-            distances += _examine(points, centres, bounds, scratch, waiting)
-            waiting = 0
-    return distances
+@helper
+def queue(bounds: ElkanBounds, i: int, own: int, batch: np.ndarray, waiting: int) -> int:
+    """Add row i to the batch if its `own` centre has a rival. Return how many rows then wait."""
+    if not bounds.upper[i] < bounds.safe[own]:
+        rivals = 0
+        for j in range(0, len(bounds.shifts), LANES):
+            rivals |= _rivals(bounds, i, j)
+        batch[waiting] = i
+        waiting += rivals != 0
+    return waiting
 
 
 @helper
-def _rivals(bounds: _Bounds, i: int, first: int) -> int:
+def _rivals(bounds: ElkanBounds, i: int, first: int) -> int:
     """As bits, which of 16 centres might be as close to row i as its own."""
     upper = simd.cast(bounds.upper[i] * _MARGIN, bounds.lower)
     reach = simd.fma(simd.load(bounds.travelled, first), _MARGIN, upper)
@@ -100,9 +74,10 @@ def _rivals(bounds: _Bounds, i: int, first: int) -> int:
 
 
 @kernel
-def _examine(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, waiting: int
+def examine(
+    points: Points, centres: Centres, bounds: ElkanBounds, scratch: BatchScratch, waiting: int
 ) -> int:
+    """Label the first `waiting` rows of the batch, and return how many distances that took."""
     batch, width = scratch.batch, len(bounds.shifts)
     if width == LANES:  # one tile refreshes every bound for little more than the row's fetch
         _measure_all(points, centres, bounds, scratch, waiting)
@@ -132,8 +107,8 @@ def _measure_rivals(
     points: Points,
     i: int,
     centres: Centres,
-    bounds: _Bounds,
-    scratch: Scratch,
+    bounds: ElkanBounds,
+    scratch: BatchScratch,
     own_low: float,
     least_high: float,
 ) -> None:
@@ -155,7 +130,7 @@ def _measure_rivals(
 
 @kernel
 def _measure_all(
-    points: Points, centres: Centres, bounds: _Bounds, scratch: Scratch, count: int
+    points: Points, centres: Centres, bounds: ElkanBounds, scratch: BatchScratch, count: int
 ) -> None:
     multiply(points.fast, scratch.batch[:count], centres.packed, scratch.dots)
     for place, i in enumerate(scratch.batch[:count]):
