@@ -10,12 +10,12 @@ KERNEL_TESTS := tests/kernels tests/algorithms tests/data
 
 LOWEST := .venv/lowest
 # Together these use every dependency, and compile few kernels.
-LOWEST_TESTS := tests/experiment/test_document.py tests/data/test_parquet.py tests/data/test_named.py \
-	tests/kernels/test_elementary.py tests/kernels/test_parallel.py tests/peers/test_onedal.py \
+LOWEST_TESTS := tests/experiment/config/test_document.py tests/data/formats/parquet tests/data/named \
+	tests/kernels/vectors tests/kernels/test_parallel.py tests/peers/test_onedal.py \
 	tests/peers/test_same_problem.py::test_kmeans_from_shared_centres_ends_where_ours_does \
 	tests/cli/test_load.py::test_readers_are_compared_and_drawn \
 	tests/report/formats/test_html.py::test_the_page_has_every_part_and_asks_for_no_other_file \
-	tests/runner/cluster/test_cluster.py::test_two_hosts_give_a_local_runs_errors
+	tests/runner/executors/cluster/test_cluster.py::test_two_hosts_give_a_local_runs_errors
 
 .PHONY: bench check baseline test lint test-bounds test-portable test-lowest clean
 

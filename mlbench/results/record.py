@@ -202,7 +202,7 @@ class LibraryRecord(BaseModel):
     thread_pools: list[dict[str, Any]]
 
 
-class Machine(BaseModel):
+class HostRecord(BaseModel):
     """Only Linux gives `cpu_model` and `cpu_features`. A Mac's name says its generation."""
 
     host: str
@@ -214,7 +214,7 @@ class Machine(BaseModel):
     memory_bytes: int
 
 
-class Environment(Machine):
+class Environment(HostRecord):
     threads: int
     python: str
     packages: dict[str, str]

@@ -54,3 +54,11 @@ def test_a_damaged_field_is_named(tmp_path, place, value):
     (path := tmp_path / "r.json").write_text(json.dumps(content))
     with pytest.raises(InputError, match=f"damaged at {place}: "):
         storage.load(path)
+
+
+def test_a_config_with_keys_that_are_no_longer_known_opens_whole(tmp_path):
+    content = json.loads(STORED.read_text())
+    content["config"] |= {"retired": [1, 2], "metric": "retired"}
+    content["config"]["experiments"][0]["scale"] = {"retired": True}
+    (path := tmp_path / "run.json").write_text(json.dumps(content))
+    assert storage.load(path).config.model_dump(exclude_unset=True) == content["config"]

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from mlbench.experiment.config.memory import usable_memory
-from mlbench.results.record import Machine
+from mlbench.results.record import HostRecord
 
 # x86 has the first three, and ARM the rest.
 _MODEL_FIELDS = {
@@ -29,11 +29,11 @@ def host_name() -> str:
     return os.environ.get("MLBENCH_HOST") or platform.node()
 
 
-def this_machine(cpuinfo: Path = Path("/proc/cpuinfo")) -> Machine:
+def this_machine(cpuinfo: Path = Path("/proc/cpuinfo")) -> HostRecord:
     fields = _cpu_fields(cpuinfo)
     model = " ".join(word + fields[key] for key, word in _MODEL_FIELDS.items() if key in fields)
     flags = (fields.get("flags") or fields.get("Features") or "").split()
-    return Machine(
+    return HostRecord(
         host=host_name(),
         platform=platform.platform(),
         cpu=fields.get("model name") or platform.machine(),

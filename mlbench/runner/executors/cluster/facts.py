@@ -7,7 +7,7 @@ from importlib import metadata
 import joblib
 
 from mlbench.peers.registry import find_library
-from mlbench.results.record import Machine
+from mlbench.results.record import HostRecord
 from mlbench.runner.provenance.code import find_sources, mlbench_hash
 from mlbench.runner.provenance.environment import PACKAGES
 from mlbench.runner.provenance.machine import this_machine
@@ -15,7 +15,7 @@ from mlbench.runner.provenance.machine import this_machine
 
 @dataclass(frozen=True)
 class Facts:
-    machine: Machine
+    machine: HostRecord
     usable_cores: int
     software: dict[str, str]
 
