@@ -91,5 +91,5 @@ def test_the_comparison_table(load):
 def test_a_plot_that_cannot_be_saved_is_refused(load, tmp_path):
     with pytest.raises(InputError, match="must end in"):
         load(SVMLIGHT, "--plot", tmp_path / "plot.doc")
-    with pytest.raises(InputError, match="no folder"):
+    with pytest.raises(InputError, match="no such folder"):
         load(SVMLIGHT, "--plot", tmp_path / "absent" / "plot.png")
