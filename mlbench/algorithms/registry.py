@@ -11,7 +11,7 @@ from mlbench.wording import suggestion
 
 @dataclass(frozen=True)
 class Algorithm:
-    """A name, and where its estimator is. Parameters are read from the estimator itself.
+    """A name, where its estimator is, and a short `title` for tables.
 
     Algorithms with the same `promise` give the same answer from the same start: identical
     `labels_` for "clusters", identical `kneighbors` for "neighbours", and the same `objective_`
@@ -22,6 +22,8 @@ class Algorithm:
 
     name: str
     path: str
+    title: str
+    description: str
     task: str = "classify"
     promise: str | None = None
     raw_columns: bool = False
@@ -32,31 +34,158 @@ class Algorithm:
 
 
 _kmeans = partial(Algorithm, task="cluster", promise="clusters", traced=True)
+_neighbours = partial(Algorithm, promise="neighbours")
 _ALL = [
-    _kmeans("kmeans.lloyd", "kmeans.lloyd:LloydKMeans"),
-    _kmeans("kmeans.hamerly", "kmeans.bounded:HamerlyKMeans"),
-    _kmeans("kmeans.elkan", "kmeans.bounded:ElkanKMeans"),
-    Algorithm("knn.brute", "knn.brute:BruteNeighbors", promise="neighbours"),
-    Algorithm("knn.filtered", "knn.filtered:FilteredNeighbors", promise="neighbours"),
-    Algorithm("knn.ball_tree", "knn.indexes.ball_tree:BallTreeNeighbors", promise="neighbours"),
-    Algorithm("knn.cover_tree", "knn.indexes.cover_tree:CoverTreeNeighbors", promise="neighbours"),
-    Algorithm("knn.vp_tree", "knn.indexes.vp_tree:VantagePointNeighbors", promise="neighbours"),
-    Algorithm("knn.ball_cover", "knn.indexes.ball_cover:BallCoverNeighbors", promise="neighbours"),
-    Algorithm("logistic.lbfgs", "linear.logistic.lbfgs:LbfgsLogistic", traced=True),
-    Algorithm("logistic.sgd", "linear.logistic.sgd:SgdLogistic", traced=True),
-    Algorithm("logistic.dcd", "linear.logistic.dcd:DualLogistic", traced=True),
-    Algorithm("logistic.kernel_sgd", "linear.logistic.kernel_sgd:KernelLogistic"),
-    Algorithm("linear.passive_aggressive", "linear.passive_aggressive:PassiveAggressive"),
-    Algorithm("svm.smo", "svm.smo:SmoSvm", promise="dual optimum"),
-    Algorithm("svm.sgd", "svm.sgd:BudgetSvm"),
-    Algorithm("svm.linear", "svm.linear:LinearSvm", traced=True),
-    Algorithm("svm.rks", "svm.rks:RandomFeatureSvm"),
-    Algorithm("tree.c45", "trees.c45.estimator:C45Tree", raw_columns=True),
-    Algorithm("forest.random", "trees.forest.random:RandomForest"),
-    Algorithm("calibrate.platt", "ensemble.platt:PlattCalibration"),
-    Algorithm("stack.average", "ensemble.stacking:Average"),
-    Algorithm("stack.batch", "ensemble.stacking:BatchStack"),
-    Algorithm("stack.online", "ensemble.online_stacking:OnlineStack"),
+    _kmeans(
+        "kmeans.lloyd",
+        "kmeans.lloyd:LloydKMeans",
+        "Lloyd's k-means",
+        "Measures every row against every centre, in each iteration.",
+    ),
+    _kmeans(
+        "kmeans.hamerly",
+        "kmeans.bounded:HamerlyKMeans",
+        "Hamerly's k-means",
+        "Lloyd's answer, skipping rows that cannot move.",
+    ),
+    _kmeans(
+        "kmeans.elkan",
+        "kmeans.bounded:ElkanKMeans",
+        "Elkan's k-means",
+        "Lloyd's answer, skipping distances that cannot matter.",
+    ),
+    _neighbours(
+        "knn.brute",
+        "knn.brute:BruteNeighbors",
+        "k-NN, brute force",
+        "The vote of the nearest rows, found by measuring every distance.",
+    ),
+    _neighbours(
+        "knn.filtered",
+        "knn.filtered:FilteredNeighbors",
+        "k-NN, filtered",
+        "The same neighbours, ruling most rows out by a few principal components.",
+    ),
+    _neighbours(
+        "knn.ball_tree",
+        "knn.indexes.ball_tree:BallTreeNeighbors",
+        "k-NN, ball tree",
+        "The same neighbours, from a tree of nested balls.",
+    ),
+    _neighbours(
+        "knn.cover_tree",
+        "knn.indexes.cover_tree:CoverTreeNeighbors",
+        "k-NN, cover tree",
+        "The same neighbours, from balls that shrink at each level of a tree.",
+    ),
+    _neighbours(
+        "knn.vp_tree",
+        "knn.indexes.vp_tree:VantagePointNeighbors",
+        "k-NN, VP tree",
+        "The same neighbours, from a tree that splits by distance to one row.",
+    ),
+    _neighbours(
+        "knn.ball_cover",
+        "knn.indexes.ball_cover:BallCoverNeighbors",
+        "k-NN, ball cover",
+        "The same neighbours, from rows grouped round random representatives.",
+    ),
+    Algorithm(
+        "logistic.lbfgs",
+        "linear.logistic.lbfgs:LbfgsLogistic",
+        "Logistic, L-BFGS",
+        "Softmax regression, solved to its optimum by a quasi-Newton method.",
+        traced=True,
+    ),
+    Algorithm(
+        "logistic.sgd",
+        "linear.logistic.sgd:SgdLogistic",
+        "Logistic, SGD",
+        "Softmax regression by stochastic gradient descent, one row a step.",
+        traced=True,
+    ),
+    Algorithm(
+        "logistic.dcd",
+        "linear.logistic.dcd:DualLogistic",
+        "Logistic, dual",
+        "One-vs-all logistic regression by dual coordinate descent.",
+        traced=True,
+    ),
+    Algorithm(
+        "logistic.kernel_sgd",
+        "linear.logistic.kernel_sgd:KernelLogistic",
+        "Kernel logistic",
+        "Logistic regression with an RBF kernel, on a budget of basis vectors.",
+    ),
+    Algorithm(
+        "linear.passive_aggressive",
+        "linear.passive_aggressive:PassiveAggressive",
+        "Passive-aggressive",
+        "An online linear model that changes just enough to get each row right.",
+    ),
+    Algorithm(
+        "svm.smo",
+        "svm.smo:SmoSvm",
+        "RBF SVM",
+        "The exact support vector machine, by sequential minimal optimisation.",
+        promise="dual optimum",
+    ),
+    Algorithm(
+        "svm.sgd",
+        "svm.sgd:BudgetSvm",
+        "RBF SVM by SGD",
+        "An approximate SVM that keeps a fixed number of support vectors.",
+    ),
+    Algorithm(
+        "svm.linear",
+        "svm.linear:LinearSvm",
+        "Linear SVM",
+        "A linear SVM for each pair of classes, by dual coordinate descent.",
+        traced=True,
+    ),
+    Algorithm(
+        "svm.rks",
+        "svm.rks:RandomFeatureSvm",
+        "Random-feature SVM",
+        "A linear SVM on random features that approximate the RBF kernel.",
+    ),
+    Algorithm(
+        "tree.c45",
+        "trees.c45.estimator:C45Tree",
+        "C4.5 tree",
+        "One decision tree, which takes nominal and missing values as they are.",
+        raw_columns=True,
+    ),
+    Algorithm(
+        "forest.random",
+        "trees.forest.random:RandomForest",
+        "Random forest",
+        "The vote of many trees, each grown on a random sample of the rows.",
+    ),
+    Algorithm(
+        "calibrate.platt",
+        "ensemble.platt:PlattCalibration",
+        "Platt calibration",
+        "Turns another model's scores into probabilities.",
+    ),
+    Algorithm(
+        "stack.average",
+        "ensemble.stacking:Average",
+        "Average of models",
+        "The mean of several models' probabilities.",
+    ),
+    Algorithm(
+        "stack.batch",
+        "ensemble.stacking:BatchStack",
+        "Stacking",
+        "A final model that learns from other models' held-out predictions.",
+    ),
+    Algorithm(
+        "stack.online",
+        "ensemble.online_stacking:OnlineStack",
+        "Online stacking",
+        "Stacking in which every model learns as the rows arrive.",
+    ),
 ]
 
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _ALL}

@@ -74,7 +74,7 @@ def conclude(comparison: "Comparison", format: ComparisonFormat, allow_inconclus
     from mlbench.report.formats.markdown import render_markdown
 
     if format == ComparisonFormat.md:
-        print(render_markdown(describe_comparison(comparison, verdict_first=True)), end="")
+        print(render_markdown(describe_comparison(comparison, is_for_a_page=True)), end="")
     else:
-        print_content(describe_comparison(comparison, verdict_first=False))
+        print_content(describe_comparison(comparison, is_for_a_page=False))
     raise typer.Exit(comparison.exit_code(allow_inconclusive))

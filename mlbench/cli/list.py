@@ -44,7 +44,8 @@ def list_algorithms(
             for key, default in interface.defaults.items()
             if key not in _SET_BY_THE_RUN
         ]
-        print(f"{name}  [{offering}]")
+        print(f"{name}: {ALGORITHMS[name].title}  [{offering}]")
+        print(wrapper.fill(ALGORITHMS[name].description))
         print(wrapper.fill(", ".join(parameters) or "no parameters"))
     print("\nLibraries")
     for library in libraries:

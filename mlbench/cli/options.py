@@ -33,7 +33,7 @@ Threads = Annotated[
     int | None, Option(metavar="N", min=1, max=1024, help="Threads for every library.")
 ]
 Details = Annotated[
-    bool, Option("--details", help="Also show peak memory, objectives and work counts.")
+    bool, Option("--details", help="Also show intervals, ties, memory, work and notes on method.")
 ]
 
 

@@ -25,7 +25,9 @@ def print_content(content: Sequence["Content"]) -> None:
 
     # rich's own reading of NO_COLOR would keep bold and dim.
     console = Console(color_system=None if os.environ.get("NO_COLOR") else "auto")
-    console.print(render_terminal(content, page_width()), soft_wrap=True)
+    console.print(
+        render_terminal(content, page_width(), bool(console.color_system)), soft_wrap=True
+    )
 
 
 def print_table(result: "Result", details: bool) -> None:

@@ -52,6 +52,7 @@ class Library(ABC):
     """
 
     name: str
+    title: str
     is_tunable = True
     is_traceable = True  # its fits can be timed again with fewer iterations
 

@@ -58,7 +58,7 @@ _COUNTERPARTS = {
 
 
 class OneDal(Peer):
-    name = "onedal"
+    name, title = "onedal", "oneDAL"
     counterparts = _COUNTERPARTS
 
     def missing(self) -> str | None:

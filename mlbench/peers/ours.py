@@ -34,7 +34,7 @@ def self_reported(model: Any) -> Outcome:
 
 
 class Mlbench(Library):
-    name = "mlbench"
+    name = title = "mlbench"
     is_tunable = False
 
     def version(self) -> str:

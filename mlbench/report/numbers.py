@@ -7,7 +7,7 @@ from mlbench.report.content.model import Cell
 from mlbench.results.analysis.ratios import Ratio
 from mlbench.results.record import CaseResult
 
-UNCLEAR = "unclear"
+TIE = "tie"
 
 
 def significant(value: float, digits: int) -> str:
@@ -17,9 +17,16 @@ def significant(value: float, digits: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{min(significant(seconds * 1e3, 3), f'{seconds * 1e3:.2f}', key=len)}ms"
-    return f"{significant(seconds, 3)}s"
+    """In five characters, up to 9999s."""
+    if seconds >= 0.9995:
+        return f"{significant(seconds, 3)}s"
+    milliseconds = seconds * 1e3
+    decimals = (milliseconds < 9.95) + (milliseconds < 0.995)
+    return f"{milliseconds:.{decimals}f}ms".removeprefix("0")
+
+
+def p_value(value: float) -> str:
+    return "< .001" if value < 0.001 else f"{value:.3f}".removeprefix("0")
 
 
 def score(case: CaseResult) -> str:
@@ -34,16 +41,16 @@ def number_cell(value: float | None, show: Callable[[Any], str] = "{:.2f}".forma
     return Cell() if value is None else Cell(show(value), value)
 
 
-def speedup_cell(ratio: Ratio | None) -> Cell:
+def speedup_cell(ratio: Ratio | None, with_interval: bool = True) -> Cell:
     if ratio is None:
         return Cell()
-    if ratio.is_unclear or ratio.value < 0.0095:
-        return Cell(UNCLEAR if ratio.is_unclear else "<0.01×", ratio.value)
-    interval = ""
-    if ratio.interval:
-        low, high = ratio.interval
-        interval = f"{factor(low) if low >= 0.0095 else 0}–{factor(high) if high < 1e5 else '∞'}"
-    return Cell(f"{factor(ratio.value)}×", ratio.value, interval)
+    text = TIE if ratio.is_unclear else f"{factor(ratio.value)}×"
+    text = "<.01×" if ratio.value < 0.0095 and not ratio.is_unclear else text
+    if not (with_interval and ratio.interval):
+        return Cell(text, ratio.value)
+    low, high = ratio.interval
+    ends = factor(low) if low >= 0.0095 else "0", factor(high) if high < 1e5 else "∞"
+    return Cell(text, ratio.value, "–".join(ends))
 
 
 def size(count: int) -> str:

@@ -5,6 +5,7 @@ import json
 
 from mlbench.experiment.planning.plan import Plan
 from mlbench.report import numbers
+from mlbench.report.naming import given_name, sweep_words
 from mlbench.wording import counted, printable
 
 
@@ -25,11 +26,11 @@ def render_plan(plan: Plan) -> str:
         lines += [f"  {path}" for path in (data.train, data.test) if path]
         lines += [f"  {note}" for note in plan.loaded[name][1]] if name in plan.loaded else []
     shown = [case for case in plan.cases if case.setting is None]
-    for title, experiment in itertools.groupby(shown, lambda case: case.experiment):
+    for _, experiment in itertools.groupby(shown, lambda case: case.experiment):
         rows = [list(row) for _, row in itertools.groupby(experiment, lambda case: case.label)]
         first = rows[0][0]
-        is_ambiguous = len(plan.datasets) > 1 and first.dataset not in title
-        lines += ["", f"{title}, on {first.dataset}" if is_ambiguous else title]
+        words = [given_name(first), *sweep_words(first, len(plan.datasets) > 1)]
+        lines += ["", ", ".join(filter(None, words)) or "Algorithms"]
         lines[-1] += f" (scale: {first.scale})" if first.scale != "none" else ""
         lines[-1] += " (classes weigh alike)" * any(row[0].class_weight for row in rows)
         width = max(len(row[0].label) for row in rows)

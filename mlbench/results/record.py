@@ -106,6 +106,7 @@ class CaseResult(Scored, Case):
     """`fit_seconds`, `predict_seconds` and `samples` run in step; the other figures sum them up.
 
     `stopped_after` is how long a sample that was stopped had been timed, or 0 on a busy machine.
+    In merged results, `elsewhere` describes the hardware of a case that did not run on the first's.
     """
 
     identity: str | None = None
@@ -122,6 +123,7 @@ class CaseResult(Scored, Case):
     samples: list[Sample] = Field(default_factory=list)
     trace: list[TracePoint] | None = None
     regions: Regions | None = None
+    elsewhere: str = Field("", exclude=True)
 
     @property
     def has_run(self) -> bool:
@@ -180,6 +182,7 @@ class DatasetRecord(BaseModel):
     held_out: bool = False
     folds: int | None = None
     columns: int
+    nominal_columns: int | None = None
     classes: int | None
     dtype: str
     sparse: bool = False

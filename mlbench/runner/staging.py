@@ -51,6 +51,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
         held_out=holds_out,
         folds=data.folds if task.is_supervised else None,
         columns=train.X.shape[1],
+        nominal_columns=len(prepared.nominal),
         classes=len(np.unique(train.y)) if task.has_classes else None,
         dtype=data.dtype,
         sparse=sparse.issparse(train.X),

@@ -120,7 +120,7 @@ def _add_cases(
     for library in libraries_for(variant, experiment.libraries):
         dataset = _dataset_name(plan.datasets, data)
         cases = cases_of(variant, experiment, library, dataset, data.folds)
-        point.mark(cases, dataset)
+        point.mark(cases)
         if library in OWN_LIBRARIES:
             promises.bind(cases[0], experiment, variant)
         plan.cases += cases

@@ -19,14 +19,19 @@ class Point:
     rows: int | None
     threads: int | None
 
-    def mark(self, cases: list[Case], dataset: str) -> None:
+    def mark(self, cases: list[Case]) -> None:
         """Make the cases an experiment of their own, so that they are compared only here."""
-        words = [f"on {dataset}"] * self.is_listed
-        words += [f"{self.rows:,} rows"] if self.rows else []
-        words += [counted(self.threads, "thread")] if self.threads else []
-        for case in cases if words else []:
-            case.series, case.rows, case.threads = case.experiment, self.rows, self.threads
-            case.experiment = ", ".join([case.experiment, *words])
+        for case in cases:
+            case.rows, case.threads = self.rows, self.threads
+            name_in_sweep(case, self.is_listed)
+
+
+def name_in_sweep(case: Case, is_listed: bool) -> None:
+    """Give it an experiment of its own for its dataset, if that `is_listed`, and for its sizes."""
+    name, words = case.configured_experiment, [f"on {case.dataset}"] * is_listed
+    words += [f"{case.rows:,} rows"] if case.rows else []
+    words += [counted(case.threads, "thread")] if case.threads else []
+    case.experiment, case.series = ", ".join([name, *words]), name if words else None
 
 
 def data_of(experiment: Experiment, config: Config) -> list[Data]:

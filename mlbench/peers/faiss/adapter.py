@@ -31,7 +31,7 @@ _COUNTERPARTS = {
 
 
 class Faiss(Peer):
-    name = "faiss"
+    name = title = "faiss"
     counterparts = _COUNTERPARTS
 
     def missing(self) -> str | None:

@@ -159,7 +159,7 @@ _COUNTERPARTS = {
 
 
 class ScikitLearn(Peer):
-    name = "sklearn"
+    name, title = "sklearn", "scikit-learn"
     counterparts = _COUNTERPARTS
 
     def version(self) -> str:

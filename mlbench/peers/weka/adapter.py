@@ -152,7 +152,7 @@ _COUNTERPARTS = {
 
 
 class Weka(Peer):
-    name = "weka"
+    name, title = "weka", "Weka"
     is_tunable = False  # it has one thread and one solver, and each try would start Java
     is_traceable = False  # its driver keeps its own clock
     counterparts = _COUNTERPARTS

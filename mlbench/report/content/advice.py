@@ -1,80 +1,75 @@
-"""The recommendation that closes a report, in sentences."""
-
-from collections import Counter
+"""The recommendation that closes a report. It names algorithms, not each library's copy of them."""
 
 from mlbench.report import numbers
-from mlbench.report.content.model import Paragraph
+from mlbench.report.content.model import Paragraph, Role
+from mlbench.report.naming import Names, library_title
 from mlbench.results.analysis.recommendation import Recommendation, recommend, total_seconds
-from mlbench.results.analysis.timing import is_busy
+from mlbench.results.analysis.timing import BUSY
 from mlbench.results.record import CaseResult, Result
-from mlbench.wording import with_and
+from mlbench.wording import counted
 
-_MOST_NAMED = 4
-
-
-class Names:
-    """A case's title, with its experiment where the title alone would be ambiguous."""
-
-    def __init__(self, result: Result) -> None:
-        variants = {(case.configured_experiment, case.title) for case in result.rows}
-        self._uses = Counter(title for _, title in variants)
-
-    def of(self, case: CaseResult) -> str:
-        is_clear = self._uses[case.title] == 1
-        return case.title if is_clear else f"{case.title} in {case.configured_experiment}"
-
-    def listed(self, cases: list[CaseResult]) -> str:
-        names = [self.of(case) for case in cases]
-        if len(names) > _MOST_NAMED + 1:
-            names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
-        return with_and(names)
+_MOST_NAMED = 3
 
 
-def advice(result: Result) -> list[Paragraph]:
+def advice(result: Result, role: Role = "verdict") -> list[Paragraph]:
     found, names, margin = recommend(result), Names(result), result.config.margin
     return [
-        Paragraph.of(_sentences(one, margin, names), _heading(one.best, len(found) > 1), "verdict")
+        Paragraph.of(_sentences(one, margin, names), _heading(one.best, len(found) > 1), role)
         for one in found
     ]
 
 
 def _heading(case: CaseResult, is_one_of_several: bool) -> str:
-    heading = f"Recommendation for {case.dataset}" if is_one_of_several else "Recommendation"
-    return heading + (f", at {case.rows:,} rows" if case.rows else "")
-
-
-def _figures(case: CaseResult) -> str:
-    score = f"{case.metric_entry.title} {numbers.score(case)}"
-    return score if is_busy(case) else f"{score} in {numbers.duration(total_seconds(case))}"
+    words = [f"on {case.dataset}"] * is_one_of_several
+    words += [f"at {case.rows:,} rows"] if case.rows else []
+    heading = ", ".join(words)
+    return heading[:1].upper() + heading[1:]
 
 
 def _sentences(found: Recommendation, margin: float, names: Names) -> list[str]:
+    def title(case: CaseResult, as_good: list[CaseResult]) -> str:
+        """With its library, if that is a peer and our own copy is not as good."""
+        libraries = {one.library for one in [case, *as_good] if one.key[:2] == case.key[:2]}
+        is_ours = libraries & {"mlbench", "import"}
+        return names.row(case) if is_ours else f"{names.row(case)} in {library_title(case)}"
+
     best, fastest, metric = found.best, found.fastest, found.best.metric_entry
-    first = f"{best.task_entry.best_title}: {names.of(best)}, {_figures(best)}."
-    if found.tied:
-        first += f" It is a tie with {names.listed(found.tied)}."
+    lines = [f"{best.task_entry.best_title}: {title(best, found.tied)} ({_score(best)})."]
+    if close := {case.key[:2] for case in found.tied} - {best.key[:2]}:
+        verb = "is" if len(close) == 1 else "are"
+        lines[0] += f" {counted(len(close), 'other')} {verb} too close to call."
     within = f"{100 * margin:g}%" if metric.is_relative else f"{margin:g}".removeprefix("0") or "0"
-    second = f"Fastest within {within} of its {metric.title}: "
+    second = f"Fastest within {within} of that: "
     if fastest is None:
-        second += "not known, as the machine was busy."
-    elif fastest is best:
-        second += f"{names.of(best)} itself."
+        is_busy = found.why_no_fastest == BUSY
+        second += f"not known, as {'the machine was busy' if is_busy else 'the hardware differs'}."
+    elif any(case.key[:2] == best.key[:2] for case in [fastest, *found.as_fast]):
+        same = next(case for case in [fastest, *found.as_fast] if case.key[:2] == best.key[:2])
+        library = title(same, found.as_fast).removeprefix(names.row(same))
+        second += f"the same{library}, at {numbers.duration(total_seconds(same))}."
     else:
         gain = numbers.factor(total_seconds(best) / max(total_seconds(fastest), 1e-9))
-        is_clear = bool(best.grid) == bool(fastest.grid) and all(
-            best is not c for c in found.as_fast
-        )
-        second += f"{names.of(fastest)}, {_figures(fastest)}{f', {gain}× as fast' * is_clear}."
-    if found.as_fast:
-        second += f" Its time is a tie with {names.listed(found.as_fast)}."
-    sentences = [first, second]
-    guessing = best.task_entry.yardstick.action if best.task_entry.yardstick else ""
-    if any(case.is_yardstick for case in [best, *found.tied]):
-        sentences.append(f"No model is clearly better than always {guessing}.")
-    if any(case.is_yardstick for case in found.unfinished):
-        sentences.append(f"{guessing.capitalize()} did not run, so these may be no better.")
-    if found.unfinished:
-        sentences.append(
-            f"Not compared, for lack of time or memory: {names.listed(found.unfinished)}."
-        )
-    return sentences
+        facts = [numbers.score(fastest), *[f"{gain}× as fast"] * _are_alike(best, fastest)]
+        second += f"{title(fastest, found.as_fast)} ({', '.join(facts)})."
+    warnings = " ".join(_warnings(found, names))
+    return [*lines, second, *[warnings] * bool(warnings)]
+
+
+def _score(case: CaseResult) -> str:
+    return f"{case.metric_entry.title} {numbers.score(case)}"
+
+
+def _are_alike(first: CaseResult, second: CaseResult) -> bool:
+    return bool(first.grid) == bool(second.grid)
+
+
+def _warnings(found: Recommendation, names: Names) -> list[str]:
+    yardstick, warnings = found.best.task_entry.yardstick, []
+    if yardstick and any(case.is_yardstick for case in [found.best, *found.tied]):
+        warnings.append(f"No model is clearly better than always {yardstick.action}.")
+    if yardstick and any(case.is_yardstick for case in found.unfinished):
+        warnings.append(f"{yardstick.action.capitalize()} did not run, so these may be no better.")
+    lost = list(dict.fromkeys(names.row(case) for case in found.unfinished))
+    if lost[_MOST_NAMED + 1 :]:
+        lost[_MOST_NAMED:] = [f"{len(lost) - _MOST_NAMED} more"]
+    return warnings + [f"Out of time or memory: {'; '.join(lost)}."] * bool(lost)

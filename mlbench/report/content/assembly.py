@@ -6,27 +6,42 @@ from typing import Any
 import yaml
 
 from mlbench.report import numbers
-from mlbench.report.content import prose
+from mlbench.report.content import prose, study
 from mlbench.report.content.advice import advice
 from mlbench.report.content.charts import figures
 from mlbench.report.content.details import details
-from mlbench.report.content.main_table import MainTable
+from mlbench.report.content.main_table import main_table
 from mlbench.report.content.model import Content, Paragraph, Sentence, Table
 from mlbench.report.content.summaries import summaries
+from mlbench.report.naming import Names
+from mlbench.results.analysis.study import studies
 from mlbench.results.record import Commit, Result
 from mlbench.wording import counted
 
 
 def assemble(result: Result, with_details: bool = False, in_full: bool = False) -> list[Content]:
     """A report `in_full` also has the details, the figures, and what reproduces the run."""
-    main = MainTable(result)
-    content: list[Content] = [prose.introduction(result), main.table]
-    content += details(result) if with_details or in_full else []
-    content += [prose.footnotes(result, main), prose.conclusions(result, main)]
-    content += [*summaries(result), *advice(result)]
+    names, found = Names(result), studies(result)
+    content: list[Content] = []
+    for one in found:
+        content += [study.matrix(one, names), study.verdict(one, names), study.diagram(one, names)]
+    content += [prose.introduction(result), main_table(result), prose.omissions(result)]
+    content += [*summaries(result), *(study.pair_table(one, names) for one in found)]
+    content += [*details(result), prose.method(result)] if with_details or in_full else []
+    # A study has a verdict and a picture of its own, so those of each dataset are details.
+    content += advice(result, "detail" if found else "verdict")
     if in_full:
-        content += [*(one for one in figures(result) if one.panels), *_reproduction(result)]
-    return [part for part in content if not isinstance(part, Table) or part.rows]
+        content += [*figures(result, "detail" if found else "lead"), *_reproduction(result)]
+    is_wanted = with_details or in_full
+    return [
+        part for part in content if not _is_empty(part) and (is_wanted or part.role != "detail")
+    ]
+
+
+def _is_empty(part: Content) -> bool:
+    if isinstance(part, Paragraph):
+        return not part.lines
+    return not (part.rows if isinstance(part, Table) else part.panels)
 
 
 def _reproduction(result: Result) -> list[Paragraph]:
@@ -34,6 +49,7 @@ def _reproduction(result: Result) -> list[Paragraph]:
     versions = machine.packages | {name: one.version for name, one in machine.libraries.items()}
     memory = numbers.size(machine.memory_bytes)
     facts = [
+        ("Command", shlex.join(result.command)),
         ("Machine", f"{machine.cpu}, {counted(machine.cores, 'core')}, {memory}"),
         ("System", f"{machine.platform}, Python {machine.python}"),
         ("Versions", ", ".join(f"{name} {one}" for name, one in versions.items() if one)),
@@ -44,9 +60,8 @@ def _reproduction(result: Result) -> list[Paragraph]:
     settings = _filled(result.config.model_dump(mode="json"))
     config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     return [
-        Paragraph.of([shlex.join(result.command)], "Reproduce it", "code"),
-        Paragraph([Sentence(text, name) for name, text in facts if text], role="facts"),
-        Paragraph.of(config.splitlines(), "The config, as it ran", "detail"),
+        Paragraph([Sentence(text, name) for name, text in facts if text], "Reproduce it", "facts"),
+        Paragraph.of(config.splitlines(), "The config, as it ran", "code"),
     ]
 
 

@@ -1,22 +1,34 @@
-"""Figures: the frontier, scaling curves, solvers' traces, decision regions and readers' memory."""
+"""Figures: scores beside times, scaling, solvers' traces, decision regions and readers' memory."""
 
+import itertools
 from collections import defaultdict
 
 from mlbench.algorithms.registry import promise_of
 from mlbench.metrics.registry import six_digits
 from mlbench.report import numbers
-from mlbench.report.content.advice import Names
 from mlbench.report.content.data_file import outcome
-from mlbench.report.content.model import Chart, ChartAxis, Figure, RegionMaps, Series
-from mlbench.results.analysis.recommendation import contests, frontier, scored, total_seconds
+from mlbench.report.content.model import (
+    Chart,
+    ChartAxis,
+    Dot,
+    DotPlot,
+    Figure,
+    RegionMaps,
+    Role,
+    Series,
+)
+from mlbench.report.naming import Names, case_title, library_title, row_title
+from mlbench.results.analysis.accuracy import score_interval
+from mlbench.results.analysis.recommendation import contests, scored, total_seconds
 from mlbench.results.analysis.scaling import curves
-from mlbench.results.analysis.timing import times
+from mlbench.results.analysis.timing import is_busy, quiet_times
 from mlbench.results.readers import ReaderRun
 from mlbench.results.record import CaseResult, Result
 
 _LEAST_GAP = 1e-7
-_FRONTIER = (
-    "Blue points are the frontier: nothing else is both faster and better. Bars span the repeats."
+_MOST_ROWS = 40
+_OVERVIEW = (
+    "The best is at the top. A score's bar is its 95% interval, and a time's spans its repeats."
 )
 _SCALING = "Both axes are logarithmic, so a line's slope is its growth exponent."
 _TRACES = (
@@ -25,15 +37,16 @@ _TRACES = (
 )
 
 
-def figures(result: Result) -> list[Figure]:
-    supervised = [scored(cases) for cases in contests(result) if cases[0].task_entry.is_supervised]
-    frontiers = [_frontier(cases, Names(result)) for cases in supervised if cases]
+def figures(result: Result, role_of_first: Role) -> list[Figure]:
+    found = [cases for cases in map(scored, contests(result)) if cases]
+    found = [cases for cases in found if cases[0].task_entry.is_supervised] or found
     maps = RegionMaps([case for case in result.rows if case.regions], result.datasets)
     return [
-        Figure("Time against error", _FRONTIER, frontiers),
-        Figure("Scaling", _SCALING, _scaling_curves(result)),
-        Figure("Objective against time", _TRACES, _traces(result)),
-        Figure("Decision regions", "", [maps] if maps.cases else []),
+        *(_overview(cases, result, role_of_first) for cases in found[:1]),
+        *(_overview(cases, result, "detail") for cases in found[1:]),
+        Figure("Scaling", _SCALING, _scaling_curves(result), "detail"),
+        Figure("Objective against time", _TRACES, _traces(result), "detail"),
+        Figure("Decision regions", "", [maps] if maps.cases else [], "detail"),
     ]
 
 
@@ -41,51 +54,69 @@ def _time(seconds: float) -> str:
     return f"{seconds * 1e3:g}ms" if seconds < 1 else f"{seconds:g}s"
 
 
-def _frontier(cases: list[CaseResult], names: Names) -> Chart:
-    best = frontier(cases)
-    series = []
-    for number, case in enumerate(sorted(cases, key=total_seconds), 1):
-        seconds, point = times(case, "total"), (total_seconds(case), case.shown_score or 0)
-        name = f"{names.of(case)}: {numbers.score(case)}, {numbers.duration(point[0])}"
-        colour = 0 if any(case is one for one in best) else -1
-        span = min(seconds), max(seconds)
-        series.append(Series(name, [point], colour, badge=str(number), span=span))
-    stairs = [(total_seconds(case), case.shown_score or 0) for case in best]
-    y = ChartAxis(cases[0].metric_entry.title, is_log=False)
-    return Chart(cases[0].dataset, ChartAxis("fit + predict", _time), y, series, stairs)
+def _overview(cases: list[CaseResult], result: Result, role: Role) -> Figure:
+    """A yardstick's score would squeeze the others together, so it is only named on the axis."""
+    names, metric = Names(result), cases[0].metric_entry
+    guesses = [f" (guessing: {numbers.score(case)})" for case in cases if case.is_yardstick]
+    cases = [case for case in cases if not case.is_yardstick] or cases
+    libraries = list(dict.fromkeys(map(library_title, cases)))
+    ranked = sorted(cases, key=lambda case: (float(f"{case.score:.9g}"), total_seconds(case)))
+    firsts = {case.key[:2]: case for case in reversed(ranked)}
+    rows = list(dict.fromkeys(case.key[:2] for case in ranked))[:_MOST_ROWS]
+    scores, times = [], []
+    for case in (one for one in cases if one.key[:2] in rows):
+        place = rows.index(case.key[:2]), library_title(case)
+        scores.append(Dot(*place, case.shown_score or 0, score_interval(case, result)))
+        if not (is_busy(case) or case.elsewhere):
+            seconds = quiet_times(case, "total")
+            times.append(Dot(*place, total_seconds(case), (min(seconds), max(seconds))))
+    titles = [names.row(firsts[row]) for row in rows]
+    score_axis = ChartAxis(metric.title + "".join(guesses[:1]), is_log=False)
+    panels = [
+        DotPlot(metric.title, score_axis, titles, libraries, scores),
+        DotPlot("time", ChartAxis("time to fit and predict", _time), titles, libraries, times),
+    ]
+    heading = f"Scores and times on {cases[0].dataset}"
+    return Figure(heading, _OVERVIEW, [panel for panel in panels if panel.dots], role)
 
 
 def _lines(drawn: list[tuple[CaseResult, str, list[tuple[float, float]]]]) -> list[Series]:
     """A colour a variant; peers are dashed."""
     return [
-        Series(case.title + note, points, at, case.library != "mlbench")
+        Series(case_title(case) + note, points, at, case.library != "mlbench")
         for at, (case, note, points) in enumerate(drawn)
     ]
 
 
 def _scaling_curves(result: Result) -> list[Chart]:
-    groups = defaultdict(list)
+    groups, names = defaultdict(list), Names(result)
     for curve in [*curves(result, "rows"), *curves(result, "threads")]:
         for phase in ("fit", "predict"):
             if (exponent := curve.exponent(phase)) is not None:
                 points = [(float(size), seconds) for size, seconds in curve.points(phase)]
                 line = curve.cases[0], f": exponent {exponent:.2f}", points
-                groups[curve.context, curve.axis, phase].append(line)
+                groups[names.group(curve.fixed), curve.axis, phase].append(line)
     return [
-        Chart(f"{name}: {phase}", ChartAxis(axis), ChartAxis(f"{phase} time", _time), _lines(lines))
+        Chart(
+            _titled(name, phase), ChartAxis(axis), ChartAxis(f"{phase} time", _time), _lines(lines)
+        )
         for (name, axis, phase), lines in groups.items()
     ]
 
 
 def _traces(result: Result) -> list[Chart]:
     """A chart holds only solvers of one problem, so that their objectives can be compared."""
-    groups = defaultdict(list)
+    groups, names = defaultdict(list), Names(result)
     for case in result.rows:
-        if case.trace:
-            family = "k-means" if promise_of(case.algorithm) == "clusters" else case.algorithm
+        if case.trace and not case.elsewhere:
+            family = "k-means" if promise_of(case.algorithm) == "clusters" else row_title(case)
             problem = [case.params.get(key) for key in ("n_clusters", "alpha", "C")]
-            groups[case.experiment, family, repr(problem)].append(case)
-    return [_trace(f"{name}: {family}", cases) for (name, family, _), cases in groups.items()]
+            groups[names.group(case), family, repr(problem)].append(case)
+    return [_trace(_titled(name, family), cases) for (name, family, _), cases in groups.items()]
+
+
+def _titled(group: str, subject: str) -> str:
+    return f"{group}: {subject}" if group and group != subject else subject
 
 
 def _trace(title: str, cases: list[CaseResult]) -> Chart:
@@ -94,10 +125,13 @@ def _trace(title: str, cases: list[CaseResult]) -> Chart:
     def gap(objective: float) -> float:
         return max((objective - lowest) / (abs(lowest) or 1), _LEAST_GAP)
 
-    lines = [
-        (case, "", [(point.seconds, gap(point.objective)) for point in case.trace or []])
-        for case in cases
-    ]
+    lines = []
+    for case in cases:
+        # Noise only adds time, so no fit took longer than one with more iterations.
+        backwards = (case.trace or [])[::-1]
+        seconds = itertools.accumulate((point.seconds for point in backwards), min)
+        points = [(spent, gap(point.objective)) for spent, point in zip(seconds, backwards)]
+        lines.append((case, "", points[::-1]))
     y = ChartAxis(f"objective above {six_digits(lowest)}, relative")
     return Chart(title, ChartAxis("fit time", _time), y, _lines(lines))
 

@@ -3,21 +3,30 @@
 from collections import Counter
 
 from mlbench.report.content.model import Cell, Column, Content, Paragraph, Table, TableRow, columns
+from mlbench.report.naming import given_name, sweep_words
 from mlbench.results.analysis.ratios import CONFIDENCE
 from mlbench.results.gate.change import FALSE_ALARM_RATE, Change, Verdict
 from mlbench.results.gate.comparison import Comparison, Finding
+from mlbench.results.record import CaseResult
 
 
-def describe_comparison(comparison: Comparison, verdict_first: bool) -> list[Content]:
-    """A pull request is read from the top, and a terminal from the bottom."""
+def describe_comparison(comparison: Comparison, is_for_a_page: bool) -> list[Content]:
+    """A pull request is read from the top and has room for reasons. A terminal is read from the
+    bottom, and puts them under their rows."""
     headings = [Column("case"), *columns("fit", "predict", "n", numeric=True), Column("verdict")]
-    grouped = [TableRow(_cells(f), f.case.experiment, f.reasons) for f in comparison.findings]
-    rows = [TableRow([Cell(r.group), *r.cells, Cell("; ".join(r.notes))]) for r in grouped]
-    narrow = [[Table(headings, grouped)]]
-    table = Table([Column("experiment"), *headings, Column("why")], rows, narrow=narrow)
+    rows = [TableRow(_cells(f), _group(f.case), f.reasons) for f in comparison.findings]
     notes = Paragraph.of([*comparison.notes, _legend(comparison)], role="note")
     verdict = Paragraph([], _summary(comparison), "verdict")
-    return [verdict, table, notes] if verdict_first else [table, notes, verdict]
+    if not is_for_a_page:
+        return [Table(headings, rows), notes, verdict]
+    rows = [TableRow([Cell(r.group), *r.cells, Cell("; ".join(r.notes))]) for r in rows]
+    return [verdict, Table([Column("experiment"), *headings, Column("why")], rows), notes]
+
+
+def _group(case: CaseResult) -> str:
+    """By the names in the config, which are what a maintainer searches for."""
+    is_listed = f", on {case.dataset}" in case.experiment
+    return case.experiment if given_name(case) else ", ".join(sweep_words(case, is_listed))
 
 
 def _cells(finding: Finding) -> list[Cell]:

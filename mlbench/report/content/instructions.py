@@ -1,6 +1,9 @@
 """Say when a peer's BLAS ran on older instructions than mlbench's kernels, which flatters ours."""
 
+from mlbench.experiment.planning.case import OWN_LIBRARIES
+from mlbench.peers.registry import find_library
 from mlbench.results.record import Result
+from mlbench.wording import with_and
 
 # Sets of instructions, oldest first: a name, the CPU feature, and OpenBLAS's and BLIS's kernels.
 _LEVELS = (
@@ -20,7 +23,7 @@ def older_blas(result: Result) -> list[str]:
     older = {
         (at, pool["architecture"], name)
         for name, library in machine.libraries.items()
-        if name in timed - {"mlbench"}
+        if name in timed - {*OWN_LIBRARIES}
         for pool in library.thread_pools
         for at, (_, _, kernels) in enumerate(_LEVELS[:ours])
         if str(pool.get("architecture")).lower() in kernels.split()
@@ -28,9 +31,8 @@ def older_blas(result: Result) -> list[str]:
     if not older or "mlbench" not in timed:
         return []
     level, architecture, _ = min(older)
-    names = ", ".join(sorted({name for _, _, name in older}))
+    names = with_and(sorted({find_library(name).title for _, _, name in older}))
     return [
-        f"A BLAS that {names} loaded ran its {architecture} kernels ({_LEVELS[level][0]}), while "
-        f"mlbench's used {_LEVELS[ours][0]}, so those times may be too high. "
-        "If OPENBLAS_CORETYPE is set, unset it."
+        f"the BLAS of {names} ran {_LEVELS[level][0]} code ({architecture}) and ours "
+        f"{_LEVELS[ours][0]}, so its times may be too high: unset any OPENBLAS_CORETYPE"
     ]

@@ -1,149 +1,150 @@
-"""The main table: a row an algorithm, with the libraries side by side and a speed-up."""
+"""The main table: one line a row, with the libraries side by side and then our speed-ups."""
 
 import itertools
-import string
+from collections.abc import Iterable
 from dataclasses import replace
 
+from mlbench.experiment.config.model import FASTEST
 from mlbench.experiment.planning.case import OWN_LIBRARIES
 from mlbench.metrics.registry import METRIC_NAMES, METRICS, Metric, four_decimals
+from mlbench.peers.registry import find_library
 from mlbench.report import numbers
-from mlbench.report.content.model import Cell, Column, Table, TableRow, columns
-from mlbench.report.content.remarks import caption, remarks
+from mlbench.report.content import prose
+from mlbench.report.content.model import Cell, Column, Sentence, Table, TableRow
+from mlbench.report.content.remarks import remarks, search_remarks
+from mlbench.report.naming import Names, library_title, row_title
 from mlbench.report.numbers import duration, number_cell, speedup_cell
-from mlbench.results.analysis.accuracy import margin, tied_with_best
-from mlbench.results.analysis.speedup import Speedup, speedup
-from mlbench.results.analysis.timing import Phase, median_time, times
+from mlbench.results.analysis.recommendation import contests, scored
+from mlbench.results.analysis.speedup import OURS, Speedup, speedups
+from mlbench.results.analysis.timing import Phase, median_time
 from mlbench.results.record import NOT_STARTED, CaseResult, Result
 
-PUBLISHED_MARK = "†"
-TIE_MARK = "*"
-
-_SPEEDUP = "speed-up"
+_PUBLISHED_MARK = "†"
 _TROUBLE = {
     "budget": "over budget",
     "memory": "out of memory",
     "failed": "failed",
     "skipped": "skipped",
 }
+# A group of columns: what it holds, and whose.
+_Group = tuple[str, str]
+_FIGURES, _SPEEDUP, _PUBLISHED = "figures", "speed-up", "published"
 
 
-def speedup_of(case: CaseResult, result: Result) -> Speedup | None:
-    if case.setting is not None:
-        return None
-    config = result.config
-    baseline = next(
-        (e.baseline for e in config.experiments if e.name == case.configured_experiment), None
-    )
-    experiment = [other for other in result.rows if other.experiment == case.experiment]
-    return speedup(case, experiment, baseline, config.timeout)
+def main_table(result: Result) -> Table:
+    return _MainTable(result).table()
 
 
-def absent_libraries(result: Result) -> dict[str, str]:
-    """Those whose cases were all skipped for one reason. They get a sentence, not a column."""
-    absent = {}
-    for library in dict.fromkeys(case.library for case in result.cases):
-        cases = [case for case in result.rows if case.library == library]
-        same = all((case.status, case.reason) == ("skipped", cases[0].reason) for case in cases)
-        if same and library not in OWN_LIBRARIES:
-            absent[library] = cases[0].reason or ""
-    return absent
-
-
-class MainTable:
-    """The `table`, and what the sentences under it must explain.
-
-    `letters` maps each remark to its mark. Our own rows and imported ones share their columns.
-    A row's speed-up is that of our own case, or else of the first that has one.
-    """
+class _MainTable:
+    """Imported classes share our columns, apart from scikit-learn's when that has its own."""
 
     def __init__(self, result: Result) -> None:
-        self._result = result
-        absent = absent_libraries(result)
-        cases = [case for case in result.rows if case.library not in absent and case.has_run]
-        present = {case.library for case in cases}
-        own = " / ".join(library for library in OWN_LIBRARIES if library in present)
-        self._group = {name: own if name in OWN_LIBRARIES else name for name in present}
-        order = [*OWN_LIBRARIES, *result.config.libraries, *sorted(present)]
-        self._measured = [*dict.fromkeys(self._group[name] for name in order if name in present)]
+        self._result, self._names = result, Names(result)
+        absent = prose.absent_libraries(result)
+        self._cases = cases = [c for c in result.rows if c.library not in absent and c.has_run]
+        present = {case.library for case in cases} - {*OWN_LIBRARIES}
+        order = dict.fromkeys([*result.config.libraries, *sorted(present)])
+        self._peers = [name for name in order if name in present]
+        own = {library_title(case) for case in cases if self._library(case) == OURS}
+        self._own_title = "mlbench" if "mlbench" in own else own.pop() if len(own) == 1 else ""
         supervised = [case for case in cases if case.task_entry.is_supervised]
         self._phases: list[Phase] = ["fit", "predict"] if supervised else ["fit"]
         self._metric = _heading_metric(supervised or cases)
-        self.tied = tied_with_best(result)
-        self.letters: dict[str, str] = {}
-        self.speedups: list[Speedup] = []
-        self._flat_rows: list[TableRow] = []
-        self._rows: list[tuple[TableRow, dict[str, list[Cell]]]] = []
-        for _, group in itertools.groupby(cases, lambda case: case.experiment):
+        self._best = {case.key for contest in contests(result) for case in _best_of(contest)}
+        self._general = {name: self._remarks_on_all_of(name) for name in self._peers}
+        self._marks: dict[str, str] = {}
+
+    def table(self) -> Table:
+        rows = []
+        for _, group in itertools.groupby(self._cases, lambda case: case.experiment):
             title = self._title(experiment := list(group))
-            for _, row in itertools.groupby(experiment, lambda case: case.label):
-                self._add_row(title, list(row))
-        names = result.published.columns if result.published else {}
-        shown = {group for _, groups in self._rows for group in groups}
-        self.published = [name + PUBLISHED_MARK for name in names if name + PUBLISHED_MARK in shown]
-        self.table = self._arranged()
+            for _, cases in itertools.groupby(experiment, lambda case: case.label):
+                rows.append((title, *self._row(list(cases))))
+        published = self._result.published.columns if self._result.published else ()
+        order = [(_FIGURES, name) for name in (OURS, *self._peers)]
+        order += [(_SPEEDUP, name) for name in (*self._peers, FASTEST, OURS)]
+        order += [(_PUBLISHED, name) for name in published]
+        shown = [group for group in order if any(group in cells for *_, cells in rows)]
+        columns = {group: self._columns(group, shown) for group in shown}
+        lines = [
+            TableRow(
+                [label, *(c for g in shown for c in own.get(g, [Cell()] * len(columns[g])))], t
+            )
+            for t, label, own in rows
+        ]
+        return Table(
+            [Column("", title="algorithm"), *itertools.chain(*columns.values())],
+            lines,
+            footnotes=self._footnotes(lines, shown),
+            description=prose.description(self._result, self._metric),
+        )
+
+    def _library(self, case: CaseResult) -> str:
+        if case.algorithm.startswith("sklearn.") and "sklearn" in self._peers:
+            return "sklearn"
+        return OURS if case.library in OWN_LIBRARIES else case.library
+
+    def _remarks_on_all_of(self, library: str) -> list[str]:
+        each = [case.notes for case in self._cases if case.library == library and case.measured]
+        return [one for one in each[0] if all(one in notes for notes in each)] if each[1:] else []
 
     def _title(self, cases: list[CaseResult]) -> str:
-        title = cases[0].experiment
-        if len(self._result.datasets) > 1 and f", on {cases[0].dataset}" not in title:
-            title += f", on {cases[0].dataset}"
-        metrics = dict.fromkeys(case.metric_entry.title for case in cases)
-        shown, usual = " or ".join(metrics), self._metric.title
-        if shown != usual:
-            title += f" ({shown})" if usual in metrics else f" ({shown}, not {usual})"
-        return title
+        metrics = list(dict.fromkeys(case.metric_entry.title for case in cases))
+        title = self._names.group(cases[0])
+        return (
+            title
+            if metrics == [self._metric.title]
+            else f"{title} ({' or '.join(metrics)})".strip()
+        )
 
-    def _add_row(self, title: str, cases: list[CaseResult]) -> None:
-        cases.sort(key=lambda case: self._measured.index(self._group[case.library]))
-        label, groups, notes = Cell(cases[0].label), {}, []
-        speedups = [speedup_of(case, self._result) for case in cases]
-        for case, found in zip(cases, speedups):
-            groups[self._group[case.library]] = figures = self._figures(case)
-            own_notes = [*filter(None, [caption(case, self._result.rows)])]
-            notes += own_notes
-            cells = [label, Cell(case.library), *figures, *self._speedup(found)]
-            self._flat_rows.append(TableRow(cells, title, own_notes))
-        for name, figures in self._published(cases[0]).items():
-            groups[name] = figures
-            cells = [label, Cell(name), *figures, *self._speedup(None)]
-            self._flat_rows.append(TableRow(cells, title))
-        leading = speedups[:1] if cases[0].library in OWN_LIBRARIES else speedups
-        found = next(filter(None, leading), None)
-        self.speedups += [found] if found else []
-        groups[_SPEEDUP] = self._speedup(found)
-        self._rows.append((TableRow([label], title, notes), groups))
+    def _row(self, cases: list[CaseResult]) -> tuple[Cell, dict[_Group, list[Cell]]]:
+        cases.sort(key=lambda case: [OURS, *self._peers].index(self._library(case)))
+        label = Cell(row_title(cases[0]), marks=self._mark(search_remarks(cases)))
+        cells = {(_FIGURES, self._library(case)): self._figures(case) for case in cases}
+        for name, found in sorted(speedups(cases[0], self._result).items()):
+            cells[_SPEEDUP, name] = self._speedup(cases[0], found)
+        return label, cells | self._published(cases[0])
 
     def _figures(self, case: CaseResult) -> list[Cell]:
-        marks = "".join(sorted(map(self._letter, remarks(case))))
+        said = [one for one in remarks(case) if one not in self._general.get(case.library, ())]
+        if self._library(case) == OURS and library_title(case) != self._own_title:
+            said.insert(0, f"from {library_title(case)}")
+        marks = self._mark(said)
         if not case.measured:
-            trouble = _TROUBLE.get(case.status, f"> {self._result.config.timeout:g} s")
+            limit = case.stopped_after or self._result.config.timeout
+            trouble = _TROUBLE.get(case.status, f"> {limit:g} s")
             trouble = "not started" if case.reason == NOT_STARTED else trouble
             cell = Cell(trouble, marks=marks, emphasis="alarm" if trouble == "failed" else None)
             return [*[Cell()] * len(self._phases), cell]
-        half_width = margin(case)
-        interval = "" if half_width is None else f"±{case.metric_entry.format(half_width)}"
-        marks = TIE_MARK * (case.key in self.tied) + marks
-        score = Cell(numbers.score(case), case.shown_score, interval, marks)
-        return [*(_time(case, phase) for phase in self._phases), score]
+        score = Cell(numbers.score(case), case.shown_score, marks=marks)
+        times = [number_cell(median_time(case, phase), duration) for phase in self._phases]
+        return [*times, replace(score, emphasis="best") if case.key in self._best else score]
 
-    def _letter(self, remark: str) -> str:
-        letters, count = string.ascii_letters, len(self.letters)
-        return self.letters.setdefault(remark, letters[count] if count < 52 else f"[{count + 1}]")
-
-    def _speedup(self, found: Speedup | None) -> list[Cell]:
-        cells = [speedup_cell(getattr(found, phase, None)) for phase in self._phases]
-        if found and found.at_least is not None:
+    def _speedup(self, case: CaseResult, found: Speedup) -> list[Cell]:
+        cells = [speedup_cell(getattr(found, phase), False) for phase in self._phases]
+        if found.at_least is not None:
             cells[-1] = Cell(f"> {numbers.factor(found.at_least)}× in all", found.at_least)
-        elif found and found.busy:
-            cells[-1] = Cell("busy")
-        return [*cells, Cell(found.against if found else "")]
+        elif found.withheld:
+            cells[-1] = Cell(found.withheld)
+        if found.rival.label != case.label and not found.withheld:
+            is_named = case.against or found.rival.library in OWN_LIBRARIES
+            rival = row_title(found.rival) if is_named else "the peer's fastest variant"
+            last = max(at for at, cell in enumerate(cells) if cell.text)
+            cells[last] = replace(cells[last], marks=self._mark([f"speed-up over {rival}"]))
+        return cells
 
-    def _published(self, case: CaseResult) -> dict[str, list[Cell]]:
+    def _mark(self, said: Iterable[str]) -> str:
+        """One number a cell, however much there is to say of it."""
+        text = "; ".join(said)
+        return text and self._marks.setdefault(text, str(len(self._marks) + 1))
+
+    def _published(self, case: CaseResult) -> dict[_Group, list[Cell]]:
         published, experiments = self._result.published, self._result.config.experiments
         has_own_data = any(e.data for e in experiments if e.name == case.configured_experiment)
         if not published or has_own_data or case.rows:
             return {}
         return {
-            name + PUBLISHED_MARK: [
+            (_PUBLISHED, name): [
                 *(number_cell(getattr(found, phase), duration) for phase in self._phases),
                 number_cell(found.error, four_decimals),
             ]
@@ -151,31 +152,32 @@ class MainTable:
             if (found := published.find(name, case.algorithm, case.params))
         }
 
-    def _columns(self, group: str) -> list[Column]:
-        if group == _SPEEDUP:
-            ratios = [Column(phase, True, group, f"{phase} {group}") for phase in self._phases]
-            return [*ratios, Column("against", False, group, "against")]
-        score = Column(self._metric.heading, True, group, f"{group} {self._metric.title}".strip())
-        return [*(Column(phase, True, group) for phase in self._phases), score]
+    def _columns(self, group: _Group, shown: list[_Group]) -> list[Column]:
+        kind, name = group
+        if kind == _PUBLISHED:
+            title = name + _PUBLISHED_MARK
+        elif kind == _FIGURES:
+            title = self._own_title if name == OURS else find_library(name).title
+        elif name in (OURS, FASTEST):
+            title = "over fastest" if name == FASTEST else "over own row"
+        else:
+            title = f"over {find_library(name).title}"
+        if kind == _SPEEDUP and name != FASTEST and [g[0] for g in shown].count(kind) == 1:
+            title = _SPEEDUP
+        headings = [*self._phases, *[self._metric.heading] * (kind != _SPEEDUP)]
+        part = "" if group == (_FIGURES, OURS) else name
+        return [Column(heading, True, title, part=part) for heading in headings]
 
-    def _side_by_side(self, *groups: str) -> Table:
-        blank = [Cell()] * (len(self._phases) + 1)
-        rows = [
-            replace(row, cells=row.cells + [c for name in groups for c in cells.get(name, blank)])
-            for row, cells in self._rows
-            if cells.keys() & groups
-        ]
-        return Table([Column("algorithm"), *(c for g in groups for c in self._columns(g))], rows)
-
-    def _arranged(self) -> Table:
-        headings = [*columns("algorithm", "library"), *self._columns(""), *self._columns(_SPEEDUP)]
-        flat = Table(headings, self._flat_rows)
-        whole = self._side_by_side(*self._measured, *self.published, _SPEEDUP)
-        measured = self._side_by_side(*self._measured, _SPEEDUP)
-        published = self._side_by_side(*self.published)
-        below = [replace(published, rows=[replace(row, notes=()) for row in published.rows])]
-        narrow = [[whole], [measured, *below], [_brief(measured), *below], [flat], [_brief(flat)]]
-        return replace(whole, flat=flat, narrow=narrow)
+    def _footnotes(self, rows: list[TableRow], shown: list[_Group]) -> list[Sentence]:
+        notes = [Sentence(text, mark) for text, mark in self._marks.items()]
+        if any(cell.text == numbers.TIE for row in rows for cell in row.cells[1:]):
+            notes.append(Sentence(f"{numbers.TIE}: no clear difference"))
+        for name, said in self._general.items():
+            notes += [Sentence(f"{find_library(name).title}: {'; '.join(said)}")] * bool(said)
+        if (published := self._result.published) and any(kind == _PUBLISHED for kind, _ in shown):
+            source = f"({published.hardware}) and not compared: {published.credit}"
+            notes.append(Sentence(f"from other hardware {source}", _PUBLISHED_MARK))
+        return notes + prose.caveats(self._result)
 
 
 def _heading_metric(cases: list[CaseResult]) -> Metric:
@@ -185,21 +187,9 @@ def _heading_metric(cases: list[CaseResult]) -> Metric:
     return METRICS[cases[0].task_entry.default_metric if cases else METRIC_NAMES[0]]
 
 
-def _time(case: CaseResult, phase: Phase) -> Cell:
-    seconds = times(case, phase)
-    spread = f"{duration(min(seconds))}–{duration(max(seconds))}" if len(seconds) > 1 else ""
-    return replace(number_cell(median_time(case, phase), duration), aside=spread)
-
-
-def _brief(table: Table) -> Table:
-    """What a speed-up is against, and its intervals, become a note under the row."""
-    start = len(table.columns) - table.column_groups()[-1][1]
-    rows = []
-    for row in table.rows:
-        *ratios, against = row.cells[start:]
-        named = zip(table.columns[start:], ratios)
-        ranges = ", ".join(f"{c.heading} {cell.interval}" for c, cell in named if cell.interval)
-        notes = [f"vs {against.text}: {ranges}".removesuffix(": ")] if against.text else []
-        cells = row.cells[:start] + [replace(cell, interval="") for cell in ratios]
-        rows.append(TableRow(cells, row.group, [*notes, *row.notes]))
-    return Table(table.columns[:-1], rows)
+def _best_of(contest: list[CaseResult]) -> list[CaseResult]:
+    """Those that show the best score, unless all do."""
+    cases = scored(contest)
+    best = min(cases, key=lambda case: case.score or 0, default=None)
+    winners = [case for case in cases if best and numbers.score(case) == numbers.score(best)]
+    return winners if len(winners) < len(cases) else []

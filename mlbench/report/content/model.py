@@ -2,44 +2,47 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from mlbench.results.record import CaseResult, DatasetRecord
 
-# What a part is for. The page opens with the verdict and folds details away.
-Role = Literal["introduction", "verdict", "body", "note", "facts", "code", "detail"]
+# What a part is for. The page opens with the verdict and the lead, and folds details away.
+Role = Literal["verdict", "lead", "body", "note", "facts", "code", "detail"]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`value` is the unrounded figure that `text` shows, and `marks` point to footnotes.
+    """`value` is the unrounded figure that `text` shows, and `marks` is a footnote's number.
 
-    `interval` is a range, or starts with ±. `aside` is shown only where there is room to spare.
+    `interval` is a range, or starts with ±.
     """
 
     text: str = ""
     value: float | None = None
     interval: str = ""
     marks: str = ""
-    aside: str = ""
-    emphasis: Literal["strong", "alarm"] | None = None
+    emphasis: Literal["strong", "best", "alarm"] | None = None
 
     @property
     def with_interval(self) -> str:
         if self.interval.startswith("±"):
-            return f"{self.text} {self.interval}"
+            return self.text + self.interval
         return f"{self.text} ({self.interval})" if self.interval else self.text
 
 
 @dataclass(frozen=True)
 class Column:
-    """`heading` stands under `group`. `title` serves for both where headings have one level."""
+    """`heading` stands under `group`. `title` serves for both where headings have one level.
+
+    A table that is too wide is split between `part`s. Columns of no part are in every piece.
+    """
 
     heading: str
     is_numeric: bool = False
     group: str = ""
     title: str = ""
+    part: str = ""
 
     @property
     def name(self) -> str:
@@ -54,36 +57,7 @@ def columns(*headings: str, numeric: bool = False) -> list[Column]:
 class TableRow:
     cells: list[Cell]
     group: str = ""
-    notes: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Table:
-    """The same figures may also be given in other arrangements.
-
-    `flat` has a case a row, so that it can be sorted. `narrow` lists what a terminal may show
-    instead, widest first, each as one or more tables.
-    """
-
-    columns: list[Column]
-    rows: list[TableRow]
-    caption: str = ""
-    role: Role = "body"
-    flat: "Table | None" = None
-    narrow: Sequence[Sequence["Table"]] = ()
-
-    def row_groups(self) -> list[tuple[str, list[TableRow]]]:
-        return [(name, [*rows]) for name, rows in itertools.groupby(self.rows, lambda r: r.group)]
-
-    def column_groups(self) -> list[tuple[str, int]]:
-        """Each upper heading, and how many columns it spans."""
-        groups = itertools.groupby(column.group for column in self.columns)
-        return [(name, len([*members])) for name, members in groups]
-
-    def notes(self) -> "Paragraph":
-        """The rows' notes, for a format that cannot put them under their rows."""
-        notes = (f"{r.group}, {r.cells[0].text}: {note}." for r in self.rows for note in r.notes)
-        return Paragraph.of(notes, role="note")
+    notes: Sequence[str] = ()  # only a terminal shows them
 
 
 @dataclass(frozen=True)
@@ -93,6 +67,26 @@ class Sentence:
     text: str
     label: str = ""
     is_alarm: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """`description` is a caption for where the table stands alone, as in a paper."""
+
+    columns: list[Column]
+    rows: list[TableRow]
+    caption: str = ""
+    role: Role = "body"
+    footnotes: Sequence[Sentence] = ()
+    description: str = ""
+
+    def row_groups(self) -> list[tuple[str, list[TableRow]]]:
+        return [(name, [*rows]) for name, rows in itertools.groupby(self.rows, lambda r: r.group)]
+
+    def column_groups(self) -> list[tuple[str, int]]:
+        """Each upper heading, and how many columns it spans."""
+        groups = itertools.groupby(column.group for column in self.columns)
+        return [(name, len([*members])) for name, members in groups]
 
 
 @dataclass(frozen=True)
@@ -115,27 +109,49 @@ class ChartAxis:
 
 @dataclass(frozen=True)
 class Series:
-    """`colour` is a place in the palette. `badge` is written on a lone point, and `span` is that
-    point's range along x. With an `end_marker`, only the last point is marked."""
+    """`colour` is a place in the palette. With an `end_marker`, only the last point is marked."""
 
     name: str
     points: Sequence[tuple[float, float]]
     colour: int
     is_dashed: bool = False
-    badge: str = ""
-    span: tuple[float, float] | None = None
     end_marker: str = ""
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`stairs` is a stepped line under the series."""
-
     title: str
     x: ChartAxis
     y: ChartAxis
     series: list[Series]
-    stairs: list[tuple[float, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Dot:
+    row: int
+    series: str
+    value: float
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class DotPlot:
+    """A named line for each of `rows`, on which every series may have a dot."""
+
+    title: str
+    x: ChartAxis
+    rows: list[str]
+    series: list[str]
+    dots: list[Dot]
+
+
+@dataclass(frozen=True)
+class RankDiagram:
+    """Names with their mean ranks, best first. A bar joins each stretch that is `alike`."""
+
+    title: str
+    ranks: list[tuple[str, float]]
+    alike: list[range]
 
 
 @dataclass(frozen=True)
@@ -144,13 +160,17 @@ class RegionMaps:
 
     cases: list[CaseResult]
     datasets: list[DatasetRecord]
+    title: str = ""
+
+
+Panel = Chart | DotPlot | RankDiagram | RegionMaps
 
 
 @dataclass(frozen=True)
 class Figure:
     heading: str
     caption: str
-    panels: Sequence[Chart | RegionMaps]
+    panels: Sequence[Panel]
     role: Role = "body"
 
 

@@ -1,15 +1,16 @@
-"""The sentences above and below the table."""
+"""The sentences round the table: short ones that change its reading, and notes on method."""
 
 from collections import Counter
 
+from mlbench.experiment.planning.case import OWN_LIBRARIES
+from mlbench.metrics.registry import Metric
+from mlbench.peers.registry import find_library
 from mlbench.report import numbers
 from mlbench.report.content.instructions import older_blas
-from mlbench.report.content.main_table import PUBLISHED_MARK, TIE_MARK, MainTable, absent_libraries
 from mlbench.report.content.model import Paragraph, Sentence
-from mlbench.results.analysis.accuracy import TEST_NAMES, paired_test
+from mlbench.report.content.remarks import search_seconds, warm_remark
+from mlbench.report.naming import Names, case_title, given_name, row_title
 from mlbench.results.analysis.agreement import OBJECTIVE_TOLERANCE, Agreement, check_agreement
-from mlbench.results.analysis.ratios import CONFIDENCE
-from mlbench.results.analysis.speedup import Speedup
 from mlbench.results.analysis.timing import times
 from mlbench.results.record import DatasetRecord, Result
 from mlbench.wording import counted, with_and
@@ -22,16 +23,26 @@ _PROMISES = {
 
 
 def introduction(result: Result) -> Paragraph:
+    lines = [line for dataset in result.datasets for line in [_dataset(dataset), *dataset.notes]]
+    return Paragraph.of([*lines, _conditions(result)])
+
+
+def description(result: Result, metric: Metric) -> str:
+    """What the main table holds, for its caption in a paper."""
+    data = "; ".join(map(_dataset, result.datasets))
+    data = data if len(result.datasets) == 1 else counted(len(result.datasets), "dataset")
+    return f"Times and {metric.title} on {data}. {_conditions(result)}. The best score is bold."
+
+
+def _conditions(result: Result) -> str:
     machine, config = result.environment, result.config
     repeats = f"median of {config.repeats} repeats" if config.repeats > 1 else "1 repeat"
     has_fewer = any(0 < len(times(case, "fit")) < config.repeats for case in result.rows)
-    if config.repeats > 1 and (config.budget or has_fewer):
+    if config.repeats > 1 and has_fewer:
         repeats = f"median of up to {config.repeats} repeats"
     *fewer, most = sorted({case.threads or machine.threads for case in result.cases} or {1})
     threads = with_and([*map(str, fewer), counted(most, "thread")])
-    lines = [line for dataset in result.datasets for line in [_dataset(dataset), *dataset.notes]]
-    lines.append(f"{threads} on {machine.cpu}, {repeats}, seed {config.seed}")
-    return Paragraph.of(lines, role="introduction")
+    return f"{threads} on {machine.cpu}, {repeats}, seed {config.seed}"
 
 
 def _dataset(dataset: DatasetRecord) -> str:
@@ -41,36 +52,70 @@ def _dataset(dataset: DatasetRecord) -> str:
         rows = f"{dataset.train_rows:,} train + {dataset.test_rows:,} {kind} rows"
     if dataset.folds:
         rows = f"{dataset.folds} folds of {rows}"
-    facts = [rows, counted(dataset.columns, f"{dataset.dtype} column")]
+    facts = [rows, counted(dataset.columns, "column")]
+    facts[-1] += f" ({dataset.nominal_columns:,} nominal)" if dataset.nominal_columns else ""
     facts += [counted(dataset.classes, "class", "classes")] if dataset.classes else []
     facts += ["sparse"] * dataset.sparse + ["weighted"] * dataset.weighted
+    facts += ["single precision"] * (dataset.dtype == "float32")
     return f"{dataset.name}: {', '.join(facts)}"
 
 
-def footnotes(result: Result, main: MainTable) -> Paragraph:
-    """Each mark in the table, and what it means."""
-    notes = [(letter, remark) for remark, letter in main.letters.items()]
-    if main.tied:
-        tied = [case for case in result.rows if case.key in main.tied]
-        tests = dict.fromkeys(TEST_NAMES[paired_test(case, result)] for case in tied)
-        how = f"{' or '.join(tests)}, {1 - CONFIDENCE:.0%}"
-        notes.insert(0, (TIE_MARK, f"the best on its data, or too close to tell from it ({how})"))
-    if result.published and main.published:
-        source = f"({result.published.hardware}) and not compared: {result.published.credit}"
-        notes.append((PUBLISHED_MARK, f"from other hardware {source}"))
-    return Paragraph([Sentence(text, mark) for mark, text in notes], role="note")
+def absent_libraries(result: Result) -> dict[str, str]:
+    """Those whose cases were all skipped for one reason. They get a sentence, not a column."""
+    absent = {}
+    for library in dict.fromkeys(case.library for case in result.cases):
+        cases = [case for case in result.rows if case.library == library]
+        same = all((case.status, case.reason) == ("skipped", cases[0].reason) for case in cases)
+        if same and library not in OWN_LIBRARIES:
+            absent[library] = cases[0].reason or ""
+    return absent
 
 
-def conclusions(result: Result, main: MainTable) -> Paragraph:
-    texts = [f"{name} was skipped: {why}" for name, why in absent_libraries(result).items()]
-    lines = [*map(Sentence, texts + _about_figures(result, main.speedups) + older_blas(result))]
-    verdicts = Counter((_agreement(a), bool(a.difference)) for a in check_agreement(result.cases))
-    for (verdict, differs), count in verdicts.items():
-        text = f"{verdict}, in {count} experiments." if count > 1 else f"{verdict}."
-        lines.append(Sentence(text, is_alarm=differs))
+def caveats(result: Result) -> list[Sentence]:
+    """Footnotes on the whole table."""
+    measured = [case for case in result.rows if case.measured]
+    texts = ["times are totals over the folds"] * any(case.folds for case in measured)
+    texts += ["a fit time includes its search"] * any(case.grid for case in measured)
+    texts += ["models weigh all classes alike"] * any(case.class_weight for case in measured)
+    differing = (one for one in check_agreement(result.cases) if one.difference)
+    alarms = [Sentence(_disagreement(one), is_alarm=True) for one in differing]
+    return [*map(Sentence, texts + older_blas(result)), *alarms]
+
+
+def _disagreement(agreement: Agreement) -> str:
+    place = f" in {agreement.cases[0].experiment}" * bool(given_name(agreement.cases[0]))
+    return f"DISAGREEMENT{place}: {agreement.difference}"
+
+
+def omissions(result: Result) -> Paragraph:
+    skipped = absent_libraries(result).items()
+    lines = [f"{find_library(name).title} was skipped: {why}" for name, why in skipped]
     if waiting := sum(not case.has_run for case in result.rows):
-        lines.append(Sentence(f"The run stopped early: {counted(waiting, 'case')} did not finish."))
-    return Paragraph([*lines, Sentence(_time_spent(result))], role="note")
+        lines.append(f"The run stopped early: {counted(waiting, 'case')} did not finish.")
+    return Paragraph.of(lines, role="note")
+
+
+def method(result: Result) -> Paragraph:
+    lines, names = [], Names(result)
+    verdicts = Counter(_agreement(a) for a in check_agreement(result.cases) if not a.difference)
+    for verdict, count in verdicts.items():
+        lines.append(f"{verdict}, in {count} experiments." if count > 1 else f"{verdict}.")
+    for case in result.rows:
+        place = ", ".join(filter(None, [names.group(case), case_title(case)]))
+        if remark := warm_remark(case, result.rows):
+            lines.append(f"{place}: {remark}.")
+        if case.grid and case.measured:
+            cost = numbers.duration(search_seconds(case))
+            lines.append(f"{place}: its search took {cost}, and used training rows only.")
+    once = [case for case in result.rows if case.status == "ok" and len(times(case, "fit")) == 1]
+    if once and result.config.repeats > 1:
+        lines.append(f"Timed once, with no time to repeat: {'; '.join(map(case_title, once))}.")
+    return Paragraph.of([*lines, _time_spent(result)], "Notes on method", "detail")
+
+
+def _agreement(agreement: Agreement) -> str:
+    what = _PROMISES.get(agreement.promise, f"the same objective, within {OBJECTIVE_TOLERANCE:.1%}")
+    return f"These agree on {what}: {'; '.join(map(row_title, agreement.cases))}"
 
 
 def _time_spent(result: Result) -> str:
@@ -84,30 +129,3 @@ def _time_spent(result: Result) -> str:
         f"loading {spent.loading:.1f} s, preparing and scoring {spent.preparing:.1f} s, "
         f"compiling {spent.compiling:.1f} s, warming up {spent.warming_up:.1f} s."
     )
-
-
-def _about_figures(result: Result, speedups: list[Speedup]) -> list[str]:
-    lines = []
-    if any(case.folds and case.measured for case in result.rows):
-        lines.append(f"Times are totals over the folds. ± gives a {CONFIDENCE:.0%} interval.")
-    if any(case.class_weight and case.measured for case in result.rows):
-        lines.append("Models weigh all classes alike, by `class_weight: balanced`.")
-    if any(case.grid and case.measured for case in result.rows):
-        lines.append("A fit time includes its search, which used training rows only.")
-    if any(one.fit and one.fit.interval for one in speedups):
-        lines.append(f"A speed-up's range is its {CONFIDENCE:.0%} confidence interval.")
-    if any(ratio and ratio.is_unclear for one in speedups for ratio in (one.fit, one.predict)):
-        lines[-1] += f' "{numbers.UNCLEAR}" is no clear difference: the range includes 1.'
-    once = [case for case in result.rows if case.status == "ok" and len(times(case, "fit")) == 1]
-    if once and result.config.repeats > 1:
-        lines.append(f"Timed once, with no time to repeat: {', '.join(one.title for one in once)}.")
-    elif speedups and result.config.repeats == 1:
-        lines.append("A speed-up needs --repeats 2 or more to have an interval.")
-    return lines
-
-
-def _agreement(agreement: Agreement) -> str:
-    if agreement.difference:
-        return f"DISAGREEMENT in {agreement.cases[0].experiment}: {agreement.difference}"
-    what = _PROMISES.get(agreement.promise, f"the same objective, within {OBJECTIVE_TOLERANCE:.1%}")
-    return f"{with_and([case.label for case in agreement.cases])} agree: {what}"

@@ -4,7 +4,7 @@ import statistics
 from collections import Counter
 
 from mlbench.experiment.search.grids import describe_setting, settings_of
-from mlbench.report import numbers
+from mlbench.report.naming import library_title
 from mlbench.results import packing
 from mlbench.results.analysis.timing import by_repeat, is_busy
 from mlbench.results.record import CaseResult
@@ -21,15 +21,21 @@ def remarks(case: CaseResult) -> list[str]:
         return [case.reason] if case.reason and case.status != "timeout" else []
     capped = [_CAPPED] if case.converged is False else []
     unfinished = ["not all repeats ran"] if case.status == "partial" else []
-    return [*[_BUSY] * is_busy(case), *capped, *case.notes, *unfinished]
+    elsewhere = [f"timed with {case.elsewhere}, and so not compared"] if case.elsewhere else []
+    return [*[_BUSY] * is_busy(case), *elsewhere, *capped, *case.notes, *unfinished]
 
 
-def caption(case: CaseResult, cases: list[CaseResult]) -> str | None:
-    if not case.measured:
-        return None
-    if case.grid:
-        return _search(case)
-    cold = (other for other in cases if case.warm_start and _is_cold_twin(other, case))
+def search_remarks(row: list[CaseResult]) -> list[str]:
+    """The setting that won in each library, or just once if they agree."""
+    found = {library_title(case): _search(case) for case in row if case.grid and case.measured}
+    if len(set(found.values())) > 1:
+        return [f"{library}: {text}" for library, text in found.items()]
+    return list(found.values())[:1]
+
+
+def warm_remark(case: CaseResult, cases: list[CaseResult]) -> str | None:
+    is_warm = case.warm_start and case.measured
+    cold = (other for other in cases if is_warm and _is_cold_twin(other, case))
     return next((_warm_beside_cold(case, other) for other in cold), None)
 
 
@@ -46,9 +52,7 @@ def search_seconds(case: CaseResult) -> float:
 def _search(case: CaseResult) -> str:
     setting, wins = best_setting(case)
     how_often = f" ({wins} of {len(case.whole_repeats)} folds)" if case.folds else ""
-    tried = counted(len(settings_of(case.grid or {})), "setting")
-    cost = numbers.duration(search_seconds(case))
-    return f"{case.library}: best {setting}{how_often}; {tried} searched in {cost}"
+    return f"best of {counted(len(settings_of(case.grid or {})), 'setting')}: {setting}{how_often}"
 
 
 def _is_cold_twin(other: CaseResult, warm: CaseResult) -> bool:

@@ -1,8 +1,12 @@
-"""LaTeX, to be included in a document that loads booktabs."""
+"""LaTeX: each table as a captioned float that fits the `article` class's line, with booktabs."""
 
+import re
+import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
-from mlbench.report.content.model import Cell, Content, Paragraph, Table
+from mlbench.report.content.model import Cell, Column, Content, Table, TableRow
+from mlbench.report.formats.fitting import pieces
 from mlbench.wording import printable
 
 # Brackets and stars are braced, because after `\\` or a rule they would be read as arguments.
@@ -22,9 +26,21 @@ _ESCAPES = str.maketrans(
         "∞": r"$\infty$",
         "†": r"\dag{}",
         "–": "--",
+        "\u200b": r"\allowbreak{}",
+        "−": "$-$",
+        "…": r"\dots{}",
         "\0": "{}",  # keeps two hyphens from becoming a dash
     }
 )
+
+
+_LINE_POINTS, _GAP_POINTS, _LONGEST_TEXT_POINTS = 340, 5, 90
+_MOST_LINES = 44  # on one page
+_HEADING_LETTERS = 12
+# Upper bounds on the widths of Computer Modern at 8 points. Other characters are as wide as digits.
+_POINTS = dict.fromkeys(" .,:;'()-iljftrs", 3.4) | dict.fromkeys("mwMW%&×±<>—", 8.5)
+_BREAK = r" \\ "
+_LONG_WORD = re.compile(r"\S{14,}")
 
 
 def escape(text: str) -> str:
@@ -32,31 +48,81 @@ def escape(text: str) -> str:
 
 
 def render_latex(content: Sequence[Content]) -> str:
-    blocks = []
-    for part in content:
-        if isinstance(part, Table):
-            caption = Paragraph([], part.caption)
-            blocks += [_paragraph(caption), _tabular(part), _paragraph(part.notes())]
-        elif isinstance(part, Paragraph):
-            blocks.append(_paragraph(part))
-    body = "\n\n\\medskip\n".join(filter(None, blocks))
-    return f"% Needs \\usepackage{{booktabs}}\n{body}\n"
+    floats = []
+    for table in (part for part in content if isinstance(part, Table)):
+        found = [
+            page
+            for piece in pieces(table, lambda piece: sum(_widths(piece)) <= _LINE_POINTS)
+            for page in _pages(piece)
+        ]
+        caption = table.description or f"{table.caption}."
+        floats += [_float(one, caption if one is found[0] else "Continued.") for one in found]
+    return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
 
 
-def _paragraph(paragraph: Paragraph) -> str:
-    lines = [_bold(paragraph.heading)] if paragraph.heading else []
-    lines += [f"{_mark(line.label)} {escape(line.text)}".lstrip() for line in paragraph.lines]
-    return "\\noindent " + " \\\\\n".join(lines) if lines else ""
+def _pages(table: Table) -> list[Table]:
+    pages: list[list[TableRow]] = [[]]
+    for row in table.rows:
+        if len(pages[-1]) + len({one.group for one in pages[-1]}) >= _MOST_LINES:
+            pages.append([])
+        pages[-1].append(row)
+    found = [replace(table, rows=rows, footnotes=()) for rows in pages]
+    return [*found[:-1], replace(found[-1], footnotes=table.footnotes)]
 
 
-def _tabular(table: Table) -> str:
+def _points(text: str, is_bold: bool = False) -> float:
+    each = (_POINTS.get(letter, 6.7 if letter.isupper() else 4.5) for letter in printable(text))
+    return sum(each) * (1.15 if is_bold else 1)
+
+
+def _widths(table: Table) -> list[float]:
+    """Each column's, with its gap. Text that is longer than its share wraps."""
+    widths = []
+    for at, column in enumerate(table.columns):
+        cells = [row.cells[at] for row in table.rows]
+        width = max(_points(c.with_interval + c.marks, bool(c.emphasis)) for c in cells)
+        width = max([width, *map(_points, _heading_lines(column))])
+        widths.append(
+            _GAP_POINTS + (width if column.is_numeric else min(width, _LONGEST_TEXT_POINTS))
+        )
+    start = 0
+    for name, span in table.column_groups():
+        widths[start] += max(0, _points(name) + _GAP_POINTS - sum(widths[start : start + span]))
+        start += span
+    return widths
+
+
+def _heading_lines(column: Column) -> list[str]:
+    return textwrap.wrap(column.heading, _HEADING_LETTERS, break_on_hyphens=True)
+
+
+def _float(table: Table, caption: str) -> str:
+    lines = [r"\begin{table}[htbp]", r"\centering", f"\\caption{{{_breakable(caption)}}}"]
+    lines += [r"\smallskip\footnotesize", f"\\setlength{{\\tabcolsep}}{{{_GAP_POINTS / 2:g}pt}}"]
+    lines += _tabular(table)
+    if table.footnotes:
+        notes = (f"{_mark(note.label)}{_breakable(note.text)}." for note in table.footnotes)
+        lines.append(r"\par\smallskip\raggedright " + "\n".join(notes))
+    return "\n".join([*lines, r"\end{table}", ""])
+
+
+def _tabular(table: Table) -> list[str]:
+    widths = _widths(table)
     aligns = "".join("r" if column.is_numeric else "l" for column in table.columns)
-    lines = [f"\\noindent\\begin{{tabular}}{{{aligns}}}", r"\toprule", *_group_headings(table)]
-    lines += [_line([escape(column.heading) for column in table.columns]), r"\midrule"]
+    lines = [f"\\begin{{tabular}}{{@{{}}{aligns}@{{}}}}", r"\toprule", *_group_headings(table)]
+    lines += [_line(list(map(_heading, table.columns))), r"\midrule"]
     for group, rows in table.row_groups():
-        lines += [_line([f"\\multicolumn{{{len(aligns)}}}{{l}}{{{_bold(group)}}}"])] * bool(group)
-        lines += [_line([*map(_cell, row.cells)]) for row in rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+        title = _boxed(group, sum(widths) - _GAP_POINTS, is_bold=True)
+        lines += [_line([f"\\multicolumn{{{len(aligns)}}}{{@{{}}l}}{{{title}}}"])] * bool(group)
+        lines += [_line([*map(_cell, row.cells, widths)]) for row in rows]
+    return [*lines, r"\bottomrule", r"\end{tabular}"]
+
+
+def _heading(column: Column) -> str:
+    lines = list(map(escape, _heading_lines(column)))
+    if len(lines) < 2:
+        return "".join(lines)
+    return f"\\shortstack[{'r' if column.is_numeric else 'l'}]{{{_BREAK.join(lines)}}}"
 
 
 def _group_headings(table: Table) -> list[str]:
@@ -72,12 +138,21 @@ def _line(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _cell(cell: Cell) -> str:
-    return (_bold if cell.emphasis else escape)(cell.with_interval) + _mark(cell.marks)
+def _cell(cell: Cell, width: float) -> str:
+    return _boxed(cell.with_interval, width - _GAP_POINTS, bool(cell.emphasis)) + _mark(cell.marks)
 
 
-def _bold(text: str) -> str:
-    return f"\\textbf{{{escape(text)}}}"
+def _boxed(text: str, width: float, is_bold: bool) -> str:
+    """Text that is wider than `width` wraps."""
+    is_long = _points(text, is_bold) > width + 1e-6
+    shown = _breakable(text) if is_long else escape(text)
+    shown = f"\\textbf{{{shown}}}" if is_bold else shown
+    return f"\\parbox[t]{{{width:.0f}pt}}{{\\raggedright {shown}\\strut}}" if is_long else shown
+
+
+def _breakable(text: str) -> str:
+    """TeX cannot hyphenate a path or a class's name."""
+    return escape(_LONG_WORD.sub(lambda word: "\u200b".join(textwrap.wrap(word[0], 7)), text))
 
 
 def _mark(marks: str) -> str:

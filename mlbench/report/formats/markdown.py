@@ -25,7 +25,7 @@ def render_markdown(content: Sequence[Content]) -> str:
     blocks = []
     for part in content:
         if isinstance(part, Table):
-            blocks += [_bold(part.caption), _table(part), _paragraph(part.notes())]
+            blocks += [_bold(part.caption), _table(part), _paragraph(Paragraph([*part.footnotes]))]
         elif isinstance(part, Paragraph):
             blocks.append(_paragraph(part))
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,10 +1,10 @@
-"""Lines and numbered points on two axes."""
+"""Lines on two axes, and the look that all the plots share."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from mlbench.report.content.model import Chart, ChartAxis, Series
 from mlbench.wording import printable
@@ -19,21 +19,21 @@ def colour(place: int) -> str:
     return PALETTE[place % len(PALETTE)]
 
 
+def bare_axes(figure: Figure) -> Any:
+    axes = figure.subplots()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(which="both", length=0, labelcolor=INK)
+    return axes
+
+
 def draw_chart(chart: Chart, stands_alone: bool = True) -> Figure:
     """One that does not stand alone is small, and leaves its title and legend to the page."""
     figure = Figure(figsize=(8, 4.5) if stands_alone else (5, 3.5), dpi=150, layout="constrained")
-    axes = figure.subplots()
-    if chart.stairs:
-        axes.step(*zip(*chart.stairs), where="post", color=colour(0))
+    axes = bare_axes(figure)
     for at, series in enumerate(chart.series):
         _draw_series(axes, chart, series, layer=3 + 1 / (1 + at))  # the first is on top
-    axes.set_xscale("log" if chart.x.is_log else "linear")
-    axes.set_yscale("log" if chart.y.is_log else "linear")
-    _label(axes.xaxis, chart.x)
-    _label(axes.yaxis, chart.y)
-    axes.minorticks_off()
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0, labelcolor=INK)
+    label_axis(axes.xaxis, chart.x)
+    label_axis(axes.yaxis, chart.y)
     axes.grid(color=INK, alpha=0.25)
     if stands_alone:
         axes.set_title(printable(chart.title), parse_math=False)
@@ -43,28 +43,25 @@ def draw_chart(chart: Chart, stands_alone: bool = True) -> Figure:
 
 
 def _draw_series(axes: Any, chart: Chart, series: Series, layer: float) -> None:
-    x, y = map(_drawable, (chart.x, chart.y), zip(*series.points))
+    x, y = map(drawable, (chart.x, chart.y), zip(*series.points))
     style = {"color": colour(series.colour), "zorder": layer}
-    marks: dict[str, Any] = {"marker": "o", "markersize": 13 if series.badge else 3}
+    marks: dict[str, Any] = {"marker": "o", "markersize": 3}
     if series.end_marker:
         marks = {"marker": series.end_marker, "markevery": [-1]}
     axes.plot(
         x, y, "--" if series.is_dashed else "-", label=printable(series.name), **style | marks
     )
-    if series.span:
-        axes.plot(_drawable(chart.x, series.span), [y[0], y[0]], **style)
-    if series.badge:
-        lettering = {"color": "white", "size": 8, "weight": "bold", "zorder": layer}
-        axes.text(x[0], y[0], series.badge, ha="center", va="center_baseline", **lettering)
 
 
-def _drawable(axis: ChartAxis, values: Iterable[float]) -> list[float]:
+def drawable(axis: ChartAxis, values: Iterable[float]) -> list[float]:
     """Zero has no logarithm, and ticks beyond a huge value would overflow."""
     least, most = _LOG_RANGE
     return [min(max(value, least), most) if axis.is_log else value for value in values]
 
 
-def _label(axis: Any, shown: ChartAxis) -> None:
+def label_axis(axis: Any, shown: ChartAxis) -> None:
+    axis.axes.set(**{f"{axis.axis_name}scale": "log" if shown.is_log else "linear"})
+    axis.set_minor_locator(NullLocator())
     axis.set_label_text(printable(shown.label), color=INK, parse_math=False)
     if shown.is_log:
         low, high = axis.get_view_interval()

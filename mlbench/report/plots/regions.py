@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from mlbench.report import numbers
 from mlbench.report.content.model import RegionMaps
+from mlbench.report.naming import case_title, given_name
 from mlbench.report.plots.charts import PALETTE
 from mlbench.results import packing
 from mlbench.results.record import CaseResult, DatasetRecord
@@ -32,7 +33,9 @@ def draw_regions(maps: RegionMaps) -> Figure:
     bands = figure.subfigures(len(experiments), squeeze=False, height_ratios=heights)[:, 0]
     datasets = {dataset.name: dataset for dataset in maps.datasets}
     for band, cases, height in zip(bands, experiments, heights):
-        band.suptitle(printable(cases[0].experiment), weight="bold", parse_math=False)
+        band.suptitle(
+            printable(given_name(cases[0]) and cases[0].experiment), weight="bold", parse_math=False
+        )
         panels = band.subplots(height, across, squeeze=False).ravel()
         for axes, case in zip(panels, cases):
             _draw(axes, case, datasets[case.dataset])
@@ -59,7 +62,7 @@ def _draw(axes: Any, case: CaseResult, dataset: DatasetRecord) -> None:
         _COLOURS[labels.astype(int) % len(_COLOURS)] if case.task_entry.has_classes else "#333"
     )
     axes.scatter(x, y, s=2, c=colours, linewidths=0)
-    title = textwrap.fill(printable(case.title), 34, max_lines=2)
+    title = textwrap.fill(printable(case_title(case)), 34, max_lines=2)
     score = f"{case.metric_entry.title} {numbers.score(case)}"
     axes.set_title(f"{title}\n{score}", size=9, parse_math=False)
     axes.set(xlim=extent[:2], ylim=extent[2:], box_aspect=1)

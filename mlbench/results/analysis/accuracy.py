@@ -11,7 +11,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable
 
-from scipy.special import bdtr, stdtr, stdtrit
+from scipy.special import bdtr, betaincinv, stdtr, stdtrit
 
 from mlbench.experiment.planning.case import Key
 from mlbench.results import packing
@@ -45,6 +45,31 @@ def margin(case: CaseResult) -> float | None:
     return float(stdtrit(len(samples) - 1, (1 + CONFIDENCE) / 2) * spread)
 
 
+def deviation(case: CaseResult) -> float | None:
+    """The standard deviation of a cross-validated score over its folds."""
+    return statistics.stdev(_losses(case).values()) if case.folds and case.measured else None
+
+
+def score_interval(case: CaseResult, result: Result) -> tuple[float, float] | None:
+    """From the folds, from the jackknife or, for a count of mistakes, Clopper and Pearson's."""
+    score, first, tail = case.shown_score or 0, case.samples[0], (1 - CONFIDENCE) / 2
+    test = paired_test(case, result)
+    if test is mcnemar_test and first.test_rows:
+        wrong = round(score * first.test_rows)
+        right = first.test_rows - wrong
+        low = betaincinv(wrong, right + 1, tail) if wrong else 0
+        return float(low), float(betaincinv(wrong + 1, right, 1 - tail) if right else 1)
+    half = margin(case)
+    if test is jackknife_test and first.jackknife:
+        half = _jackknife_error(first.jackknife) * stdtrit(len(first.jackknife) - 1, 1 - tail)
+    highest = 1 if case.metric_entry.is_share else math.inf
+    return None if half is None else (max(score - half, 0), min(score + half, highest))
+
+
+def _jackknife_error(values: list[float]) -> float:
+    return math.sqrt((len(values) - 1) * statistics.pvariance(values))
+
+
 def corrected_t_test(first: CaseResult, second: CaseResult) -> float:
     """The two-sided p-value, on the folds that both ran."""
     ours, theirs, samples = _losses(first), _losses(second), _folds(first)
@@ -64,8 +89,7 @@ def mcnemar_test(first: CaseResult, second: CaseResult) -> float:
 def jackknife_test(first: CaseResult, second: CaseResult) -> float:
     ours, theirs = (case.samples[0].jackknife or [] for case in (first, second))
     gaps = [a - b for a, b in zip(ours, theirs)]
-    spread = math.sqrt((len(gaps) - 1) * statistics.pvariance(gaps))
-    return _p_value((first.score or 0) - (second.score or 0), spread, len(gaps))
+    return _p_value((first.score or 0) - (second.score or 0), _jackknife_error(gaps), len(gaps))
 
 
 Test = Callable[[CaseResult, CaseResult], float]

@@ -7,24 +7,26 @@ from mlbench.algorithms.registry import promise_of
 from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.accuracy import tied_with_best
 from mlbench.results.analysis.ratios import time_ratio
-from mlbench.results.analysis.timing import Phase, is_busy, median_time, quiet_times
+from mlbench.results.analysis.timing import Phase, median_time, quiet_times, why_not_compared
 from mlbench.results.record import CaseResult, Result
 
 # Times that were taken once have no interval, and are tied if they are this close.
 _SAME_TIME = 1.1
+_STOPPED = ("timeout", "budget", "memory")
 
 
 @dataclass(frozen=True)
 class Recommendation:
     """`tied` cannot be told from `best` in score, nor `as_fast` from `fastest` in time.
-    `unfinished` ran out of time or memory, and might have been better. There is no `fastest`
-    if any that could be was timed on a busy machine."""
+    `unfinished` ran out of time or memory in every library, and might have been better. There
+    is no `fastest` if the times of those that could be cannot be compared."""
 
     best: CaseResult
     tied: list[CaseResult]
     fastest: CaseResult | None
     as_fast: list[CaseResult]
     unfinished: list[CaseResult]
+    why_no_fastest: str
 
 
 def total_seconds(case: CaseResult) -> float:
@@ -77,19 +79,22 @@ def recommend(result: Result) -> list[Recommendation]:
 def _choose(cases: list[CaseResult], tied: set[Key], margin: float) -> Recommendation:
     # The same answer, summed in another order, is no better.
     ranked = sorted(
-        scored(cases), key=lambda case: (_rounded(case), bool(case.grid), total_seconds(case))
+        scored(cases),
+        key=lambda case: (_rounded(case), bool(case.grid), case.elsewhere, total_seconds(case)),
     )
     best, lowest = ranked[0], _rounded(ranked[0])
     limit = lowest + margin * (abs(lowest) if best.metric_entry.is_relative else 1) + 1e-12
     near = comparable_in_time([one for one in ranked if _rounded(one) <= limit])
     fastest, *slower = sorted(near, key=total_seconds)
-    is_known = not any(map(is_busy, near))
+    finished = {case.key[:2] for case in ranked}
+    unknown = why_not_compared(near)
     return Recommendation(
         best,
         [case for case in ranked[1:] if case.key in tied or _rounded(case) == lowest],
-        fastest if is_known else None,
-        [case for case in slower if is_known and is_as_fast(case, fastest, "total")],
-        [case for case in cases if case.status in ("timeout", "budget", "memory")],
+        None if unknown else fastest,
+        [case for case in slower if not unknown and is_as_fast(case, fastest, "total")],
+        [case for case in cases if case.status in _STOPPED and case.key[:2] not in finished],
+        unknown,
     )
 
 
@@ -100,13 +105,3 @@ def _rounded(case: CaseResult) -> float:
 def is_as_fast(slower: CaseResult, faster: CaseResult, phase: Phase) -> bool:
     ratio = time_ratio(quiet_times(slower, phase), quiet_times(faster, phase))
     return ratio.interval[0] <= 1 if ratio.interval else ratio.value <= _SAME_TIME
-
-
-def frontier(cases: list[CaseResult]) -> list[CaseResult]:
-    """Those that no other case beats in both time and score, quickest first."""
-    found: list[CaseResult] = []
-    timed = [case for case in comparable_in_time(scored(cases)) if not is_busy(case)]
-    for case in sorted(timed, key=lambda case: (total_seconds(case), case.score)):
-        if not found or _rounded(case) < _rounded(found[-1]):
-            found.append(case)
-    return found

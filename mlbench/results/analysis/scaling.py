@@ -8,18 +8,21 @@ from typing import Literal
 
 from mlbench.results.analysis.timing import Phase, is_busy, median_time
 from mlbench.results.record import CaseResult, Result
-from mlbench.wording import counted
 
 Axis = Literal["rows", "threads"]
 
 
 @dataclass(frozen=True)
 class Curve:
-    """One variant at two or more sizes. `context` names the experiment and what is held fixed."""
+    """One variant at two or more sizes."""
 
-    context: str
     axis: Axis
     cases: list[CaseResult]
+
+    @property
+    def fixed(self) -> CaseResult:
+        """One of its cases, with only what all of them share."""
+        return self.cases[0].model_copy(update={self.axis: None})
 
     def points(self, phase: Phase) -> list[tuple[int, float]]:
         timed = ((getattr(case, self.axis), median_time(case, phase)) for case in self.cases)
@@ -37,11 +40,7 @@ def curves(result: Result, axis: Axis) -> list[Curve]:
     groups = defaultdict(list)
     for case in result.rows:
         if case.measured and not is_busy(case) and getattr(case, axis):
-            context = [case.configured_experiment]
-            context += [f"on {case.dataset}"] * (len(result.datasets) > 1)
-            if axis == "rows" and case.threads:
-                context.append(counted(case.threads, "thread"))
-            if axis == "threads" and case.rows:
-                context.append(f"{case.rows:,} rows")
-            groups[", ".join(context), case.label, case.library].append(case)
-    return [Curve(key[0], axis, cases) for key, cases in groups.items() if len(cases) > 1]
+            held = case.threads if axis == "rows" else case.rows
+            variant = case.configured_experiment, case.label, case.library
+            groups[variant, case.dataset, held, case.elsewhere].append(case)
+    return [Curve(axis, cases) for cases in groups.values() if len(cases) > 1]

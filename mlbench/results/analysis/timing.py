@@ -1,6 +1,7 @@
 """A case's times, one a repeat, and which of them other programs disturbed."""
 
 import statistics
+from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Literal
 
@@ -10,6 +11,7 @@ Phase = Literal["fit", "predict", "total"]
 
 # A repeat is disturbed if its disturbed samples hold more than this share of its time.
 DISTURBED_SHARE = 0.2
+BUSY, OTHER_HARDWARE = "busy", "other CPU"
 
 
 def by_repeat(case: CaseResult, seconds: list[float]) -> list[float]:
@@ -39,6 +41,14 @@ def is_busy(case: CaseResult) -> bool:
     """Whether other programs disturbed most of its repeats, so that its times compare with none."""
     disturbed = _disturbed_repeats(case)
     return 2 * sum(disturbed) >= len(disturbed) > 0
+
+
+def why_not_compared(cases: Iterable[CaseResult]) -> str:
+    """Empty if these cases' times can be held against one another."""
+    cases = list(cases)
+    if len({case.elsewhere for case in cases}) > 1:
+        return OTHER_HARDWARE
+    return BUSY if any(case.measured and is_busy(case) for case in cases) else ""
 
 
 def quiet_times(case: CaseResult, phase: Phase) -> list[float]:

@@ -45,8 +45,12 @@ def problem_difference(
         return "it ran on different data"
     if old.config.seed != new.config.seed:
         return "it ran with a different seed"
-    changed = [name for name in _SETTINGS if getattr(before, name) != getattr(after, name)]
+    changed = settings_difference(before, after)
     return f"it ran with different {' and '.join(changed)}" if changed else None
+
+
+def settings_difference(before: CaseResult, after: CaseResult) -> list[str]:
+    return [name for name in _SETTINGS if getattr(before, name) != getattr(after, name)]
 
 
 def thread_difference(
