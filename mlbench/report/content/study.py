@@ -1,5 +1,6 @@
 """A study of several datasets: its matrix of scores, what the tests say, and its diagram."""
 
+import re
 from dataclasses import replace
 
 from mlbench.report import numbers
@@ -26,7 +27,8 @@ _PAIRS = f"Wilcoxon's signed-rank test with Holm's correction, at {LEVEL:.0%}"
 
 def matrix(study: Study, names: Names) -> Table:
     standings, first = study.standings, study.standings[0].cases[0]
-    rows = [_scores(cases) for cases in zip(*(one.cases for one in standings))]
+    datasets = _without_endings([case.dataset for case in standings[0].cases])
+    rows = list(map(_scores, datasets, zip(*(one.cases for one in standings))))
     lowest = min(one.by_score for one in standings)
     ranks = [
         Cell(
@@ -60,7 +62,12 @@ def _titles(study: Study, names: Names) -> list[str]:
     ]
 
 
-def _scores(cases: tuple[CaseResult, ...]) -> TableRow:
+def _without_endings(files: list[str]) -> list[str]:
+    stems = [re.sub(r"(\.[a-z]\w*)+$", "", file) for file in files]
+    return stems if len({*stems} - {""}) == len(files) else files
+
+
+def _scores(dataset: str, cases: tuple[CaseResult, ...]) -> TableRow:
     best = min((c for c in cases if c.measured), key=lambda case: case.score or 0, default=None)
 
     def cell(case: CaseResult) -> Cell:
@@ -71,7 +78,7 @@ def _scores(cases: tuple[CaseResult, ...]) -> TableRow:
         is_best = text == numbers.score(best)
         return Cell(text, case.shown_score, interval, emphasis="best" if is_best else None)
 
-    return TableRow([Cell(cases[0].dataset), *map(cell, cases)])
+    return TableRow([Cell(dataset), *map(cell, cases)])
 
 
 def verdict(study: Study, names: Names) -> Paragraph:

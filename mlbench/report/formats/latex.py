@@ -1,9 +1,11 @@
 """LaTeX: each table as a captioned float that fits the `article` class's line, with booktabs."""
 
+import math
 import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from string import digits
 
 from mlbench.report.content.model import Cell, Column, Content, Table, TableRow
 from mlbench.report.formats.fitting import pieces
@@ -34,11 +36,15 @@ _ESCAPES = str.maketrans(
 )
 
 
-_LINE_POINTS, _GAP_POINTS, _LONGEST_TEXT_POINTS = 340, 5, 90
+_LINE_POINTS, _GAP_POINTS, _LONGEST_TEXT_POINTS = 343, 5, 90
 _MOST_LINES = 44  # on one page
 _HEADING_LETTERS = 12
-# Upper bounds on the widths of Computer Modern at 8 points. Other characters are as wide as digits.
-_POINTS = dict.fromkeys(" .,:;'()-iljftrs", 3.4) | dict.fromkeys("mwMW%&×±<>—", 8.5)
+# Upper bounds on the widths of Computer Modern at 8 points. _points has the rest.
+_POINTS = {
+    letter: points
+    for letters, points in [(".,:;'il", 2.4), (" ()-jftrs", 3.4), (digits, 4.3), ("mwMW%&<>—", 8.7)]
+    for letter in letters
+} | dict.fromkeys("×±", 6.7)
 _BREAK = r" \\ "
 _LONG_WORD = re.compile(r"\S{14,}")
 
@@ -61,10 +67,15 @@ def render_latex(content: Sequence[Content]) -> str:
 
 
 def _pages(table: Table) -> list[Table]:
-    pages: list[list[TableRow]] = [[]]
+    pages, lines, widths = list[list[TableRow]](), 0, _widths(table)
     for row in table.rows:
-        if len(pages[-1]) + len({one.group for one in pages[-1]}) >= _MOST_LINES:
+        wrapped = (_cell_points(cell) / (w - _GAP_POINTS) for cell, w in zip(row.cells, widths))
+        # Lines that wrap are ragged, so they are not full.
+        height = max(1 if share <= 1.001 else math.ceil(1.3 * share) for share in wrapped)
+        if not pages or lines + height > _MOST_LINES:
             pages.append([])
+            lines = 0
+        lines += height + (not pages[-1] or row.group != pages[-1][-1].group)
         pages[-1].append(row)
     found = [replace(table, rows=rows, footnotes=()) for rows in pages]
     return [*found[:-1], replace(found[-1], footnotes=table.footnotes)]
@@ -75,12 +86,16 @@ def _points(text: str, is_bold: bool = False) -> float:
     return sum(each) * (1.15 if is_bold else 1)
 
 
+def _cell_points(cell: Cell) -> float:
+    rest = cell.with_interval.removeprefix(cell.text) + cell.marks
+    return _points(cell.text, bool(cell.emphasis)) + _points(rest)
+
+
 def _widths(table: Table) -> list[float]:
     """Each column's, with its gap. Text that is longer than its share wraps."""
     widths = []
     for at, column in enumerate(table.columns):
-        cells = [row.cells[at] for row in table.rows]
-        width = max(_points(c.with_interval + c.marks, bool(c.emphasis)) for c in cells)
+        width = max(_cell_points(row.cells[at]) for row in table.rows)
         width = max([width, *map(_points, _heading_lines(column))])
         widths.append(
             _GAP_POINTS + (width if column.is_numeric else min(width, _LONGEST_TEXT_POINTS))
@@ -98,7 +113,7 @@ def _heading_lines(column: Column) -> list[str]:
 
 def _float(table: Table, caption: str) -> str:
     lines = [r"\begin{table}[htbp]", r"\centering", f"\\caption{{{_breakable(caption)}}}"]
-    lines += [r"\smallskip\footnotesize", f"\\setlength{{\\tabcolsep}}{{{_GAP_POINTS / 2:g}pt}}"]
+    lines += [r"\medskip\footnotesize", f"\\setlength{{\\tabcolsep}}{{{_GAP_POINTS / 2:g}pt}}"]
     lines += _tabular(table)
     if table.footnotes:
         notes = (f"{_mark(note.label)}{_breakable(note.text)}." for note in table.footnotes)
@@ -139,7 +154,10 @@ def _line(cells: list[str]) -> str:
 
 
 def _cell(cell: Cell, width: float) -> str:
-    return _boxed(cell.with_interval, width - _GAP_POINTS, bool(cell.emphasis)) + _mark(cell.marks)
+    interval = escape(cell.with_interval.removeprefix(cell.text))
+    return (
+        _boxed(cell.text, width - _GAP_POINTS, bool(cell.emphasis)) + interval + _mark(cell.marks)
+    )
 
 
 def _boxed(text: str, width: float, is_bold: bool) -> str:

@@ -1,8 +1,10 @@
 """What follows the table: the recommendation, ranks, growth and best against best."""
 
+import pytest
+
 from mlbench.results.analysis.best_vs_best import best_against_best
-from mlbench.results.analysis.ranks import mean_ranks
-from mlbench.results.analysis.recommendation import frontier, recommend
+from mlbench.results.analysis.ranks import leagues, standings
+from mlbench.results.analysis.recommendation import recommend
 from mlbench.results.analysis.scaling import curves
 from tests.report.rendering import as_latex, as_markdown, as_text
 from tests.results.made_up import case, result
@@ -12,25 +14,41 @@ def rival(label, seconds, error, **fields):
     return case(label, fit=[seconds], sample={"error": error}, **fields)
 
 
+def ranked(made):
+    [league] = leagues(made)
+    return standings(league, made)
+
+
 def test_the_fastest_within_the_margin_is_recommended_beside_the_most_accurate():
     cases = rival("best", 9, 0.1), rival("near", 2, 0.11), rival("poor", 1, 0.2), rival("x", 5, 0.3)
     [found] = recommend(result(*cases))
     assert (found.best.label, found.fastest.label, found.tied) == ("best", "near", [])
     assert recommend(result(*cases, margin=0.1))[0].fastest.label == "poor"
-    assert [one.label for one in frontier(cases)] == ["poor", "near", "best"]
+    assert as_text(result(*cases)).endswith(
+        "Most accurate: best (error .1000).\n"
+        "Fastest within .01 of that: near (.1100, 4.5× as fast)."
+    )
 
 
 def test_ties_are_called_ties_and_the_unfinished_are_named():
     made = result(rival("a", 1.05, 0.1), rival("b", 1, 0.1), case("c", status="budget"))
-    closing = as_text(made, 200).partition("Recommendation")[2]
-    assert "It is a tie with a (mlbench)" in closing
-    assert "Its time is a tie with a (mlbench)" in closing
-    assert "lack of time or memory: c (mlbench)" in closing
+    assert as_text(made).splitlines()[-3:] == [
+        "Most accurate: b (error .1000). 1 other is too close to call.",
+        "Fastest within .01 of that: the same, at 1.10s.",
+        "Out of time or memory: c.",
+    ]
+
+
+@pytest.mark.parametrize(("error", "named"), [(0.1, "a"), (0.05, "a in scikit-learn")])
+def test_a_library_is_named_only_if_our_copy_is_worse(error, named):
+    made = result(rival("a", 2, 0.1), rival("a", 1, error, library="sklearn"), rival("b", 3, 0.3))
+    assert f"Most accurate: {named} (error" in as_text(made)
+    assert "too close" not in as_text(made)
 
 
 def test_the_highest_auc_is_best():
     cases = [case(f"{auc}", sample={"auc": auc}, metric="auc_loss") for auc in (0.6, 0.9)]
-    assert "Most accurate: 0.9 (mlbench), AUC .9000" in as_text(result(*cases), 200)
+    assert "Most accurate: 0.9 (AUC .9000)" in as_text(result(*cases), 200)
 
 
 def test_equal_errors_share_ranks_and_the_unfinished_come_last():
@@ -42,9 +60,8 @@ def test_equal_errors_share_ranks_and_the_unfinished_come_last():
         *(rival(label, 1, error, **on("y")) for label, error in zip("ab", [0.1, 0.2])),
         case("c", status="timeout", **on("y")),
     )
-    [league] = mean_ranks(made)
-    assert {one.case.label: one.by_score for one in league} == {"a": 1.75, "b": 2.25, "c": 2}
-    assert "Mean ranks over 2 datasets" in as_markdown(made)
+    assert [one.by_score for one in ranked(made)] == [1.75, 2.25, 2]
+    assert "| 1.75" in as_markdown(made).replace("*", "")
 
 
 def test_equal_counts_of_mistakes_tie_and_a_search_has_no_rank_by_time():
@@ -58,13 +75,13 @@ def test_equal_counts_of_mistakes_tie_and_a_search_has_no_rank_by_time():
         return made
 
     rows = ("a", [1 / 10, 0], {}), ("b", [0, 1 / 11], {"grid": {"C": [1]}})
-    [league] = mean_ranks(result(*(folded(n, d, e, **f) for d in "xy" for n, e, f in rows)))
+    league = ranked(result(*(folded(n, d, e, **f) for d in "xy" for n, e, f in rows)))
     assert [(one.by_score, one.by_time) for one in league] == [(1.5, 1), (1.5, None)]
 
 
 def test_a_search_is_not_timed_against_a_single_fit():
     cases = rival("search", 50, 0.1, grid={"C": [1]}), rival("single", 1, 0.105)
-    closing = as_text(result(*cases), 200).partition("Recommendation")[2]
+    closing = as_text(result(*cases), 200)
     assert "Most accurate: search" in closing
     assert "×" not in closing
 

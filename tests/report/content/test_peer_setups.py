@@ -10,10 +10,10 @@ def test_details_list_each_setup_that_a_peer_ran_in():
     chosen = {"threads": "1", "solver": "kd_tree"}
     peer = case(library="sklearn", fit=(1, 1, 1), sample={"chosen": chosen})
     peer.samples[2].chosen = {"threads": "2"}
-    setups = details(result(case(), peer))[1]
+    [setups] = (t for t in details(result(case(), peer)) if t.caption == "How the peers ran")
     assert [column.heading for column in setups.columns[1:]] == ["library", "threads", "solver"]
     shown = [[cell.text for cell in row.cells[1:]] for row in setups.rows]
-    assert shown == [["sklearn", "1", "kd_tree"], ["sklearn", "2", ""]]
+    assert shown == [["scikit-learn", "1", "kd_tree"], ["scikit-learn", "2", ""]]
 
 
 @pytest.mark.parametrize(
@@ -32,5 +32,5 @@ def test_a_blas_on_older_instructions_is_named(architecture, features, is_due):
     made.environment.libraries["sklearn"] = LibraryRecord(
         version="1", code_path="", thread_pools=pools
     )
-    words = "sklearn", "Haswell", "AVX-512"
+    words = "scikit-learn", "Haswell", "AVX-512"
     assert [all(word in line for word in words) for line in older_blas(made)] == [True] * is_due

@@ -2,7 +2,9 @@ import csv
 import io
 
 from mlbench.metrics.registry import METRICS
+from mlbench.report.content.cases import fold_table
 from mlbench.report.formats import latex, markdown
+from mlbench.report.formats.csv import render_csv
 from tests.report.rendering import as_csv, as_latex, as_markdown
 from tests.results.made_up import case, result
 
@@ -44,5 +46,18 @@ def test_latex_keeps_names_as_text_and_rows_whole():
     assert latex.escape(r"[a|b] 50%_x \&") == r"{[}a\textbar{}b{]} 50\%\_x \textbackslash{}\&"
     text = as_latex(result(case("a&b"), case("a&b", "sklearn")))
     [row] = [line for line in text.splitlines() if line.startswith(r"a\&b &")]
-    assert row.count(" & ") == 9
-    assert r"\begin{tabular}{lrrrrrrrrl}" in text
+    assert row.count(" & ") == 8
+    assert r"\begin{tabular}{@{}lrrrrrrrr@{}}" in text
+    assert r"\caption{" in text
+    assert "Most accurate" not in text
+
+
+def test_csv_can_give_each_folds_score():
+    folded = case(fit=[1, 2], folds=2)
+    for fold, sample in enumerate(folded.samples):
+        sample.repeat, sample.fold, sample.error = 0, fold, (fold + 1) / 4
+    lines = csv.DictReader(io.StringIO(render_csv(fold_table(result(folded)))))
+    assert [(one["fold"], one["error"], one["fit_seconds"]) for one in lines] == [
+        ("0", "0.25", "1.0"),
+        ("1", "0.5", "2.0"),
+    ]

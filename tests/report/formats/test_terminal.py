@@ -7,6 +7,8 @@ import pytest
 
 from mlbench.experiment.config.published import Published
 from mlbench.report import numbers
+from mlbench.report.content.assembly import assemble
+from mlbench.report.formats.terminal import render_terminal
 from mlbench.results.record import NOT_STARTED
 from mlbench.tasks.classify.suite import MAJORITY
 from tests.report.rendering import as_text
@@ -36,27 +38,45 @@ def test_any_number_of_libraries_fits_the_page(count, page):
     ]
     text = table(*cases, page=page, details=True, published=PUBLISHED)
     assert max(map(len, text.splitlines())) <= page
-    assert text.partition("Recommendation")[0].count(".0309") == len(cases)
     assert not re.search(r" $", text, re.MULTILINE)
+    plain = table(*cases, page=page, published=PUBLISHED)
+    for one in cases:
+        assert re.search(rf"k-NN, .* {numbers.duration(one.fit_seconds[0])} .*\.0309", plain)
 
 
-def test_two_libraries_share_a_line_at_80_columns():
-    text = table(
+def test_two_libraries_share_a_line_at_80_columns_and_intervals_are_details():
+    cases = [
         timed("knn.brute", "mlbench", 2),
         timed("knn.brute", "sklearn", 8),
         timed("knn.vp_tree", "mlbench", 1),
-    )
-    row = r"knn.brute +2.00s +200ms .0309 +8.00s +800ms .0309 +4.0× +4.0×\n"
-    assert re.search(row + r" +vs sklearn: fit 3.2–5.0, predict 3.2–5.0\n", text)
-    assert re.search(r"8.0× +8.0×\n +vs sklearn knn.brute: fit 6.4–10, predict 6.4–10\n", text)
+    ]
+    text = table(*cases)
+    assert re.search(r"brute force +2.00s +200ms .0309 +8.00s +800ms .0309 +4.0× +4.0×\n", text)
+    assert re.search(r"8.0× +8.0×¹\n¹ speed-up over the peer's fastest variant", text)
+    assert "3.2–5.0" not in text
+    assert "4.0× (3.2–5.0)" in table(*cases, details=True)
+
+
+def test_the_best_score_is_bold_or_else_starred():
+    content = assemble(result(case("a"), case("b", sample={"error": 0.01})))
+    assert ".0100*" in render_terminal(content, 80).plain
+    text = render_terminal(content, 80, has_bold=True)
+    bold = [text.plain[span.start : span.end] for span in text.spans if str(span.style) == "bold"]
+    assert (".0100" in bold, ".0309" in bold, "*" in text.plain) == (True, False, False)
+
+
+def test_no_internal_word_shows():
+    mine = case("Mine", "import", algorithm="shop.models:Mine", experiment="Experiment 1")
+    text = table(mine, case(experiment="Experiment 1"), details=True)
+    assert not re.search("import|Experiment 1|float64", text)
 
 
 @pytest.mark.parametrize("page", [10, 40, 80, 120])
 def test_no_page_is_too_narrow_for_a_name_or_a_figure(page):
     label = "shop.models:" + "Long" * 10
     text = table(timed(label, "mlbench", 2), timed(label, "sklearn", 8), page=page)
-    for shown in (label, "2.00s", "200ms", "8.00s", "800ms", ".0309", "4.0×", "3.2–5.0"):
-        assert shown in text.partition("Recommendation")[0]
+    for shown in (label, "2.00s", "200ms", "8.00s", "800ms", ".0309", "4.0×"):
+        assert shown in text.partition("Most accurate")[0]
 
 
 def test_a_terminal_report_does_not_load_matplotlib():
@@ -79,9 +99,9 @@ def test_trouble_is_shown_in_its_cell():
         case("waiting", status="partial", fit=[]),
     )
     assert re.search(r"slow .* > 600 s +> 200× in all", text)
-    assert re.search(r"broken +failed a", text)
-    assert "a ValueError: no\nb stopped at its iteration cap" in text
-    assert "weka was skipped: not installed. To get it: apt-get it" in text
+    assert re.search(r"broken +failed¹", text)
+    assert "¹ ValueError: no   ² stopped at its iteration cap" in text
+    assert "Weka was skipped: not installed. To get it: apt-get it" in text
     assert "waiting" not in text
     assert "1 case did not finish" in text
 
@@ -99,10 +119,11 @@ def test_published_figures_are_marked_and_never_compared():
     assert "×" not in text
 
 
-@pytest.mark.parametrize(("second", "said"), [("x", "a and b agree"), ("y", "DISAGREEMENT")])
-def test_agreement_is_said_under_the_table(second, said):
-    rows = [("a", "x"), ("b", second)]
-    assert said in table(*(case(n, promise="clusters", sample={"answer": a}) for n, a in rows))
+def test_agreement_is_a_detail_and_disagreement_is_not():
+    a, b, c = (case(n, promise="clusters", sample={"answer": x}) for n, x in zip("abc", "xxy"))
+    assert "agree" not in table(a, b)
+    assert "agree on identical clusters: a; b" in table(a, b, details=True)
+    assert "DISAGREEMENT" in table(a, c)
 
 
 def test_names_stay_text():
@@ -115,14 +136,14 @@ def test_names_stay_text():
 @pytest.mark.parametrize(
     ("seconds", "shown"),
     [
-        (0.00004, "0.04ms"),
-        (0.01234, "12.3ms"),
+        (0.00004, ".04ms"),
+        (0.01234, "12ms"),
         (0.9996, "1.00s"),
         (99.96, "100s"),
         (7713.5, "7714s"),
     ],
 )
-def test_a_time_has_three_digits(seconds, shown):
+def test_a_time_takes_five_characters_at_most(seconds, shown):
     assert numbers.duration(seconds) == shown
 
 
@@ -130,15 +151,16 @@ def test_a_search_shows_its_best_setting_and_its_cost():
     won = {"setting": {"C": 8}, "search_seconds": 4.5}
     winner = case("svm", fit=[5], grid={"C": [1, 8]}, sample=won)
     setting = case("svm [C=1]", setting={"C": 1}, setting_of="svm", sample={"error": 0.25})
-    assert "mlbench: best C=8; 2 settings searched in 4.50s" in table(winner, setting)
+    assert "best of 2 settings: C=8" in table(winner, setting)
+    assert "its search took 4.50s" in table(winner, setting, details=True)
     assert "C=1" not in table(winner, setting)
     assert re.search(r"\.2500 +C=1", table(winner, setting, details=True))
 
 
 def test_an_interval_that_includes_1_is_no_clear_difference():
     text = table(case(fit=[1, 9]), case(library="sklearn", fit=[4, 30]), page=200)
-    assert "×" not in text.partition("Recommendation")[0]
-    assert '"unclear" is no clear difference' in text
+    assert "×" not in text
+    assert "tie: no clear difference" in text
 
 
 def test_a_busy_machine_gives_no_speedup_and_no_fastest():
@@ -146,7 +168,7 @@ def test_a_busy_machine_gives_no_speedup_and_no_fastest():
         timed("a", "mlbench", 1), timed("a", "sklearn", 500, sample={"busy": True}), page=200
     )
     assert "×" not in text
-    assert re.search(r"\.0309a +busy", text)
+    assert re.search(r"\.0309¹ +busy", text)
     assert "not known, as the machine was busy" in text
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from mlbench.results.analysis.speedup import speedup
-from tests.results.made_up import case
+from mlbench.results.analysis.speedup import speedup, speedups
+from tests.results.made_up import case, result
 
 CASES = [
     case("lloyd", "mlbench", [2], [1], algorithm="kmeans.lloyd"),
@@ -23,7 +23,6 @@ CASES = [
         (0, None, "sklearn", 4),
         (0, "weka", "sklearn", 4),
         (4, "hamerly", "hamerly", 2),
-        (5, "lloyd", "lloyd", 8 / 3),
         (0, "fastest", "onedal (fit), sklearn (predict)", 2),
         (4, "fastest", "sklearn", 6),
     ],
@@ -31,6 +30,14 @@ CASES = [
 def test_a_speedup_names_what_it_is_against(at, baseline, against, fit):
     found = speedup(CASES[at], CASES, baseline, 600)
     assert (found.against, found.fit.value) == (against, pytest.approx(fit))
+
+
+@pytest.mark.parametrize("baseline", [None, "sklearn", "onedal", "hamerly"])
+def test_ours_is_held_against_every_peer_and_no_peer_against_another(baseline):
+    made = result(*CASES, baseline=baseline)
+    found = speedups(CASES[0], made)
+    assert (found["sklearn"].fit.value, found["onedal"].fit.value) == (4, 2)
+    assert not any(speedups(one, made) for one in CASES if one.library != "mlbench")
 
 
 def test_the_baseline_is_not_compared_with_itself():
@@ -89,4 +96,4 @@ def test_disturbed_repeats_give_no_speedup():
     assert speedup(cases[0], cases, None, 600).fit.value == 5
     cases[1].samples[0].busy = True
     found = speedup(cases[0], cases, None, 600)
-    assert (found.busy, found.fit, found.at_least) == (True, None, None)
+    assert (found.withheld, found.fit, found.at_least) == ("busy", None, None)
