@@ -13,8 +13,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from mlbench.report.content.main_table import speedup_of
 from mlbench.results import storage
+from mlbench.results.analysis.speedup import baseline_speedup
 from mlbench.results.analysis.timing import is_busy
 from mlbench.results.record import Result
 
@@ -30,7 +30,7 @@ def run_digits(only: str) -> Result:
 def printed_speedups(result: Result) -> dict[tuple[str, ...], float]:
     printed = {}
     for case in result.rows:
-        found = speedup_of(case, result)
+        found = baseline_speedup(case, result)
         for phase in ("fit", "predict") if found else ():
             if (ratio := getattr(found, phase)) and not ratio.is_unclear:
                 printed[(*case.key, phase)] = ratio.value

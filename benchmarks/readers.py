@@ -37,7 +37,7 @@ from numba.core import event
 from mlbench.cli.app import app
 from mlbench.data.convert import conversion
 from mlbench.data.describe import inspection
-import mlbench.report.file_summary
+import mlbench.report.content.data_file
 compiling = []
 start = time.perf_counter()
 with event.install_timer("numba:compiler_lock", compiling.append):

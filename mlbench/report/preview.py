@@ -5,7 +5,7 @@ import json
 
 from mlbench.experiment.planning.plan import Plan
 from mlbench.report import numbers
-from mlbench.report.naming import given_name, sweep_words
+from mlbench.report.naming import given_name, library_title, sweep_words
 from mlbench.wording import counted, printable
 
 
@@ -15,14 +15,14 @@ def render_plan(plan: Plan) -> str:
     lines = [
         f"{config.name}: {counted(len(cases), 'case')}, {counted(config.repeats, 'repeat')}, "
         f"{counted(config.threads or 1, 'thread')}, seed {config.seed}",
-        f"A sample may take {config.timeout:g} s and {numbers.size(config.memory_limit or 0)}.",
+        f"Each fit may take {config.timeout:g} s and {numbers.size(config.memory_limit or 0)}.",
     ]
     if config.budget:
         lines.append(f"The whole run may take {config.budget:g} s.")
     for name, data in plan.datasets.items():
-        lines.append(
-            f"Data: {name}, as {data.dtype}" + (f", {data.folds} folds" if data.folds else "")
-        )
+        facts = [f"{data.folds} folds"] * bool(data.folds)
+        facts += ["single precision"] * (data.dtype == "float32")
+        lines.append(", ".join([f"Data: {name}", *facts]))
         lines += [f"  {path}" for path in (data.train, data.test) if path]
         lines += [f"  {note}" for note in plan.loaded[name][1]] if name in plan.loaded else []
     shown = [case for case in plan.cases if case.setting is None]
@@ -35,7 +35,7 @@ def render_plan(plan: Plan) -> str:
         lines[-1] += " (classes weigh alike)" * any(row[0].class_weight for row in rows)
         width = max(len(row[0].label) for row in rows)
         for row in rows:
-            libraries = ", ".join(case.library for case in row if case.library not in plan.absent)
+            libraries = ", ".join(library_title(c) for c in row if c.library not in plan.absent)
             params = [f"{key}={json.dumps(value)}" for key, value in row[0].params.items()]
             params += [f"{key} in {json.dumps(one)}" for key, one in (row[0].grid or {}).items()]
             params += ["(warm start)"] * any(case.warm_start for case in row)

@@ -41,8 +41,9 @@ def _cells(finding: Finding) -> list[Cell]:
 def _ratio(change: Change | None) -> Cell:
     if change is None:
         return Cell()
-    interval = "{:.2f}–{:.2f}".format(*change.interval) if change.interval else ""
-    return Cell(f"{change.ratio:.2f}×", change.ratio, interval)
+    form = "{:.2f}" if change.ratio >= 0.1 else "{:.2g}"
+    interval = "–".join(map(form.format, change.interval or ()))
+    return Cell(f"{form.format(change.ratio)}×", change.ratio, interval)
 
 
 def _legend(comparison: Comparison) -> str:
