@@ -1,38 +1,21 @@
-"""The validation that every estimator shares: from whatever the caller has, to kernels' rows."""
+"""What every estimator shares: from whatever the caller has, to kernels' rows."""
 
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import assert_all_finite, check_random_state
+from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.multiclass import unique_labels
 
+from mlbench.algorithms.validation import checked_new_data, checked_training_data, encoded_classes
 from mlbench.kernels.rows import Rows, as_rows, frozen, scan_values
 
 # For `_parameter_constraints`, which config validation reads too.
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 COUNT = Interval(Integral, 1, None, closed="left")
-
-# Options for `validate_data`. NaN and infinity are left to a pass that has other work to do too.
-UNCHECKED_FLOATS = {
-    "accept_sparse": "csr",
-    "dtype": [np.float64, np.float32],
-    "ensure_all_finite": False,
-}
-
-
-def draw_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def checked_weights(sample_weight: Any, X: Any) -> np.ndarray:
-    """Float64 weights, all 1 by default."""
-    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-    return frozen(weights)
 
 
 class Estimator(BaseEstimator):
@@ -48,13 +31,11 @@ class Estimator(BaseEstimator):
         return tags
 
     def _training_rows(self, X: Any) -> Rows:
-        self._validate_params()
-        return self._laid_out(validate_data(self, X, **UNCHECKED_FLOATS), choose=True)
+        return self._laid_out(checked_training_data(self, X), choose=True)
 
     def _new_rows(self, X: Any) -> Rows:
         """Rows for a fitted model, in the layout that its training rows had."""
-        check_is_fitted(self)
-        return self._laid_out(validate_data(self, X, reset=False, **UNCHECKED_FLOATS), choose=False)
+        return self._laid_out(checked_new_data(self, X), choose=False)
 
     def _laid_out(self, X: Any, choose: bool) -> Rows:
         nonzeros, finite = scan_values(X)
@@ -70,26 +51,23 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _training_set(self, X: Any, y: Any) -> tuple[Rows, np.ndarray]:
         """The rows, and each one's position in `classes_` as int32."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, **UNCHECKED_FLOATS)
+        X, y = checked_training_data(self, X, y)
         return self._laid_out(X, choose=True), self._encode_classes(y)
 
     def _next_batch(self, X: Any, y: Any, classes: Any) -> tuple[Rows, np.ndarray, bool]:
         """For `partial_fit`: like `_training_set`, and whether these are the first rows."""
-        self._validate_params()
         first = not hasattr(self, "classes_")
         if first and classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
         known = self.classes_ if classes is None else unique_labels(classes)
         if not first and not np.array_equal(known, self.classes_):
             raise ValueError(f"classes={classes!r} differs from the first call's {self.classes_!r}")
-        X, y = validate_data(self, X, y, reset=first, **UNCHECKED_FLOATS)
+        X, y = checked_training_data(self, X, y, reset=first)
         if not (found := np.isin(y, known)).all():
             raise ValueError(f"y holds {y[~found][0]!r}, which is not among the classes")
         rows, self.classes_ = self._laid_out(X, choose=first), known
         return rows, frozen(np.searchsorted(known, y), np.int32), first
 
     def _encode_classes(self, y: np.ndarray) -> np.ndarray:
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        return frozen(labels, np.int32)
+        self.classes_, labels = encoded_classes(y)
+        return labels

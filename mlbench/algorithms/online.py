@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from mlbench.algorithms.base import Classifier, draw_seed
+from mlbench.algorithms.base import Classifier
+from mlbench.algorithms.validation import draw_seed
 from mlbench.kernels.jit import helper
 from mlbench.kernels.rows import Rows
 

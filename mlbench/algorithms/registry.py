@@ -67,6 +67,12 @@ _ALL = [
         "The same neighbours, ruling most rows out by a few principal components.",
     ),
     _neighbours(
+        "knn.kd_tree",
+        "knn.kd.estimator:KdTreeNeighbors",
+        "k-NN, k-d tree",
+        "The same neighbours, from a tree of boxes. It suits rows with few columns.",
+    ),
+    _neighbours(
         "knn.ball_tree",
         "knn.indexes.ball_tree:BallTreeNeighbors",
         "k-NN, ball tree",
@@ -95,6 +101,13 @@ _ALL = [
         "linear.logistic.lbfgs:LbfgsLogistic",
         "Logistic, L-BFGS",
         "Softmax regression, solved to its optimum by a quasi-Newton method.",
+        traced=True,
+    ),
+    Algorithm(
+        "logistic.newton",
+        "linear.logistic.newton:NewtonLogistic",
+        "Logistic, Newton",
+        "The same optimum by Newton's method. It suits many rows with few columns.",
         traced=True,
     ),
     Algorithm(
@@ -141,6 +154,13 @@ _ALL = [
         "svm.linear:LinearSvm",
         "Linear SVM",
         "A linear SVM for each pair of classes, by dual coordinate descent.",
+        traced=True,
+    ),
+    Algorithm(
+        "svm.newton",
+        "svm.newton:NewtonSvm",
+        "Linear SVM, Newton",
+        "A linear SVM for each class, with the squared hinge, by Newton's method.",
         traced=True,
     ),
     Algorithm(

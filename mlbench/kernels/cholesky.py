@@ -22,7 +22,7 @@ def gram_factor(rows: np.ndarray, ridge: np.ndarray, factor: np.ndarray) -> None
     width = rows.shape[1]
     panels = zero_panels(width, width, rows.dtype)
     over_range(_gram, _SHARES, frozen(rows), panels, cost=rows.size * width / (4 * _SHARES))
-    _factorise(panels, ridge, factor)
+    factorise(panels, ridge, factor)
 
 
 @kernel
@@ -49,7 +49,7 @@ def _eliminated(factor: np.ndarray, i: int, panels: np.ndarray, p: int) -> simd.
 
 
 @kernel
-def _factorise(panels: np.ndarray, ridge: np.ndarray, factor: np.ndarray) -> None:
+def factorise(panels: np.ndarray, ridge: np.ndarray, factor: np.ndarray) -> None:
     """Each panel becomes 16 more rows of the factor, by substitution in the rows before it."""
     for p in range(len(panels)):
         first = p * LANES

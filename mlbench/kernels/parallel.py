@@ -11,8 +11,9 @@ import contextlib
 import functools
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numba
@@ -23,7 +24,6 @@ Result = TypeVar("Result")
 
 # Waking a thread takes tens of microseconds: about this many multiply-adds or bytes read.
 _WORTH_A_THREAD = 2_000_000
-_MAX_THREADS = 1024
 _local = threading.local()
 
 
@@ -55,35 +55,49 @@ def serial_blas() -> Any:
 
 
 @functools.cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool a process, because threads do not survive a fork. They start only when needed."""
-    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="mlbench")
+def _jobs(process_id: int, helper: int) -> SimpleQueue[Callable[[], None]]:
+    """A helper thread's queue. Each process has its own, because threads do not survive a fork."""
+    jobs = SimpleQueue[Callable[[], None]]()
+
+    def serve() -> None:
+        _local.limit = 1
+        while True:
+            jobs.get()()
+
+    threading.Thread(target=serve, name="mlbench", daemon=True).start()
+    return jobs
 
 
 def each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`[function(item) for item in items]`, with each thread taking the next item when free."""
+    """`[function(item) for item in items]`, with each thread taking the next item when free.
+
+    Nobody waits for a helper that is slow to wake: it finds nothing left to take.
+    """
     threads = min(thread_count(), len(items))
     if threads <= 1:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
-    pending = iter(range(len(items)))
+    pending, errors = iter(range(len(items))), list[BaseException]()
+    working = [threading.Lock() for _ in range(threads)]
 
-    def drain() -> None:
-        try:
-            with using_threads(1):
+    def drain(thread: int) -> None:
+        with working[thread]:
+            try:
                 for position in pending:
                     results[position] = function(items[position])
-        finally:
-            for _ in pending:  # after an error or Ctrl-C, leave the other threads nothing to take
-                pass
+            except BaseException as error:  # Ctrl-C too
+                errors.append(error)
+                deque(pending, 0)  # leave the other threads nothing to take
 
-    helpers = [_pool(os.getpid()).submit(drain) for _ in range(threads - 1)]
-    try:
-        drain()
-    finally:
-        wait(helpers)
-    for finished in helpers:
-        finished.result()
+    for helper in range(1, threads):
+        _jobs(os.getpid(), helper).put(functools.partial(drain, helper))
+    with using_threads(1):
+        drain(0)
+    for lock in working[1:]:
+        with lock:
+            pass
+    if errors:
+        raise errors[0]
     return results
 
 

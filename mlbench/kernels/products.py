@@ -9,6 +9,8 @@ Rows may be float32, float64, or int32 pairs of codes. Sparse rows meet panels o
 are sparse, an inverted index.
 """
 
+import ctypes
+import math
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -42,10 +44,10 @@ def padded(count: int) -> int:
 
 def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """Like `np.empty`, starting on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
-    skip = -raw.ctypes.data % 64
-    return raw[skip : skip + size].view(dtype).reshape(shape)
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % 64  # `raw.ctypes` is slow
+    return np.ndarray(shape, dtype, raw, skip)
 
 
 def grouped(values: np.ndarray) -> Panels:

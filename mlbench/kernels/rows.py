@@ -42,8 +42,9 @@ def is_dense(rows: Any) -> bool:
 
 def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
     """A contiguous read-only view: numba would compile writable and read-only arrays apart."""
-    view = np.require(array, dtype, ["C", "A", "E"]).view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(array, dtype)
+    view = view.view() if view.flags.aligned else view.copy()
+    view.setflags(write=False)
     return view
 
 

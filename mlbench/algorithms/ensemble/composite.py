@@ -10,13 +10,12 @@ from sklearn.base import clone
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import (
     check_consistent_length,
-    check_is_fitted,
     column_or_1d,
     has_fit_parameter,
-    validate_data,
 )
 
-from mlbench.algorithms.base import UNCHECKED_FLOATS, Classifier, draw_seed
+from mlbench.algorithms.base import Classifier
+from mlbench.algorithms.validation import checked_new_data, checked_training_data, draw_seed
 
 FOLDS = Interval(Integral, 2, None, closed="left")  # one fold would leak the labels
 PART_ADVICE = "One of its parts did: scale the columns, or raise that part's max_iter or tol."
@@ -28,8 +27,7 @@ class Composite(Classifier):
     random_state: Any
 
     def _start(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        self._validate_params()
-        X, y = validate_data(self, X, y, **UNCHECKED_FLOATS)
+        X, y = checked_training_data(self, X, y)
         self._reset()
         return X, self._encode_classes(y)
 
@@ -39,8 +37,7 @@ class Composite(Classifier):
         self._parts_converged = True
 
     def _checked(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, **UNCHECKED_FLOATS)
+        return checked_new_data(self, X)
 
     def _fresh(self, part: Any) -> Any:
         """An unfitted copy, which takes its seed from ours unless it has one."""

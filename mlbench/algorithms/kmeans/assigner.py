@@ -1,6 +1,6 @@
 """Give each row its closest centre by measuring all of them. Subclasses find quicker ways."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,9 +17,19 @@ from mlbench.kernels.products import multiply
 from mlbench.kernels.rows import row_cost
 
 
-class Assigner:
-    """Refers to `centres`, which the caller moves in place."""
+class Labeller(Protocol):
+    """Refers to the centres, which the caller moves in place."""
 
+    distances: int
+
+    def assign(self) -> np.ndarray:
+        """The first labels."""
+
+    def reassign(self, shifts: np.ndarray) -> np.ndarray:
+        """The labels after each centre has moved by at most its shift."""
+
+
+class Assigner:
     def __init__(self, points: Points, centres: np.ndarray) -> None:
         self.points, self.centres = points, prepare_centres(points, centres)
         self.labels = np.zeros(len(points.own2), np.int32)
@@ -27,11 +37,9 @@ class Assigner:
         self._last_distances = len(self.labels) * len(centres)
 
     def assign(self) -> np.ndarray:
-        """The first labels."""
         return self._label(np.zeros(len(self.centres.offsets)))
 
     def reassign(self, shifts: np.ndarray) -> np.ndarray:
-        """The labels after each centre has moved by at most its shift."""
         refresh_centres(self.points, self.centres, shifts[: len(self.centres.exact)] != 0)
         return self._label(shifts)
 

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.kmeans import elkan, hamerly
-from mlbench.algorithms.kmeans.assigner import Assigner
+from mlbench.algorithms.kmeans.assigner import Assigner, Labeller
 from mlbench.algorithms.kmeans.closest import BATCH, BatchScratch
 from mlbench.algorithms.kmeans.elkan import ElkanBounds
 from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.algorithms.kmeans.hamerly import HamerlyBounds
+from mlbench.algorithms.kmeans.side_by_side import SideBySideAssigner, fits_float32
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
@@ -27,7 +28,9 @@ _VARIANTS: dict[type, Any] = {HamerlyBounds: hamerly, ElkanBounds: elkan}
 class HamerlyKMeans(KMeans):
     """k-means that skips rows which cannot move, by one upper and one lower bound a row."""
 
-    def _assigner(self, points: Points, centres: np.ndarray) -> Assigner:
+    def _assigner(self, points: Points, centres: np.ndarray) -> Labeller:
+        if fits_float32(points, centres):
+            return SideBySideAssigner(points, centres, skips=True)
         return _HamerlyAssigner(points, centres)
 
 

@@ -10,12 +10,13 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import check_array
 from sklearn.utils._param_validation import StrOptions
 
-from mlbench.algorithms.base import COUNT, Estimator, checked_weights
+from mlbench.algorithms.base import COUNT, Estimator
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.kmeans.assigner import Assigner
+from mlbench.algorithms.kmeans.assigner import Assigner, Labeller
 from mlbench.algorithms.kmeans.geometry import Points, prepare_points
 from mlbench.algorithms.kmeans.means import Means, inertia
 from mlbench.algorithms.kmeans.seeding import draw_centres
+from mlbench.algorithms.validation import checked_weights
 
 
 class KMeans(ClusterMixin, Estimator):
@@ -61,7 +62,7 @@ class KMeans(ClusterMixin, Estimator):
     def predict(self, X: Any) -> np.ndarray:
         return Assigner(prepare_points(self._new_rows(X)), self.cluster_centers_).assign()
 
-    def _assigner(self, points: Points, centres: np.ndarray) -> Assigner:
+    def _assigner(self, points: Points, centres: np.ndarray) -> Labeller:
         raise NotImplementedError
 
     def _start(self, points: Points, weights: np.ndarray) -> np.ndarray:

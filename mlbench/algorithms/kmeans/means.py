@@ -9,7 +9,7 @@ from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import padded
 from mlbench.kernels.rows import Rows, distance2, frozen, is_dense, row_add, row_cost, squared_norms
-from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors import shuffles, simd
 
 NO_CLUSTER = -1
 _UNDERFLOW = 1e-150  # more than a shift can lose when its squares are summed
@@ -20,13 +20,15 @@ class Means:
 
     def __init__(self, rows: Rows, weights: np.ndarray, clusters: int) -> None:
         self._rows, self._weights = rows, weights
-        self._labels = np.full(rows.shape[0], NO_CLUSTER, np.int32)
+        self._row_cost, self._labels = row_cost(rows), np.zeros(padded(len(weights)), np.int32)
+        self._labels[: len(weights)] = NO_CLUSTER
+        self._moves = np.empty((2, len(weights) + simd.LANES), np.int32)
         self._sums = np.zeros((clusters, rows.shape[1]))
         self._totals = np.zeros((clusters, 2))  # weight, and rows that have any
 
     def moved(self, labels: np.ndarray) -> np.ndarray:
-        """The rows whose labels differ from those last transferred."""
-        return np.flatnonzero(labels != self._labels)
+        """The rows whose labels differ from the last call's. `transfer` them before the next."""
+        return self._moves[0, : _find_moves(labels, self._labels, self._moves)]
 
     def transfer(self, moved: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """Move `centres` in place, and return at least how far each went, padded to whole vectors.
@@ -34,12 +36,23 @@ class Means:
         It is zero only for one left alone. An empty cluster keeps its centre.
         """
         clusters, shifts = len(centres), np.zeros(padded(len(centres)))
-        moves = (moved, self._labels[moved], labels[moved])
-        state = (self._sums, self._totals, centres, shifts)
-        cost = 8 * len(moved) * row_cost(self._rows) / clusters + 16 * centres.shape[1]
+        moves, state = (moved, self._moves[1], labels), (self._sums, self._totals, centres, shifts)
+        cost = 8 * len(moved) * self._row_cost / clusters + 16 * centres.shape[1]
         over_range(_transfer, clusters, self._rows, self._weights, moves, state, cost=cost)
-        self._labels[moved] = moves[2]
         return shifts
+
+
+@kernel
+def _find_moves(labels: np.ndarray, known: np.ndarray, moves: np.ndarray) -> int:
+    """List the rows that moved and where they were, and bring `known` up to date."""
+    count = 0
+    for at in range(0, len(labels), simd.LANES):
+        new, old = simd.load_first(labels, at, len(labels) - at), simd.load(known, at)
+        if simd.bits(new != old):
+            simd.store(known, at, new)
+            shuffles.append(moves[1], count, old, new != old)
+            count = shuffles.append(moves[0], count, simd.positions() + at, new != old)
+    return count
 
 
 @kernel
@@ -50,7 +63,7 @@ def _transfer(
     sums, totals, centres, shifts = state
     for place in range(len(moved)):
         i = moved[place]
-        for cluster, sign in ((old[place], -1), (new[place], 1)):
+        for cluster, sign in ((old[place], -1), (new[i], 1)):
             if first <= cluster < stop and weights[i] > 0:
                 row_add(rows, i, sign * weights[i], sums[cluster])
                 totals[cluster, 0] += sign * weights[i]

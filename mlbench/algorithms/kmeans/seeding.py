@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array, check_random_state
 
-from mlbench.algorithms.base import checked_weights
 from mlbench.algorithms.kmeans.closest import bracket
 from mlbench.algorithms.kmeans.geometry import Centres, Points, prepare_centres, prepare_points
+from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import as_matrix, as_rows, row_cost

@@ -30,7 +30,7 @@ class BruteNeighbors(Neighbors):
         else:
             assert isinstance(queries, np.ndarray)
             work = self._scan_codes(self._index, queries, nearest)
-        return {"distances": queries.shape[0] * self.n_samples_fit_} | work
+        return {"distances": queries.shape[0] * self._rows.shape[0]} | work
 
     def _index_codes(self, rows: np.ndarray) -> CodeIndex:
         quantiser = fit_quantiser(rows)

@@ -29,12 +29,23 @@ def worst2(nearest: Nearest, query: int) -> float:
 @helper
 def offer(nearest: Nearest, queries: Rows, query: int, rows: Rows, row: int) -> None:
     """Measure a row's true distance, and keep the row if it is among the nearest. Once a pair."""
-    found = distance2(queries, query, rows, row)
-    distances2, kept = nearest.distances2[query], nearest.rows[query]
-    place = len(kept)
-    while place > 0 and (found, row) < (distances2[place - 1], kept[place - 1]):
-        if place < len(kept):
-            distances2[place], kept[place] = distances2[place - 1], kept[place - 1]
-        place -= 1
-    if place < len(kept):
-        distances2[place], kept[place] = found, row
+    keep(nearest, query, row, distance2(queries, query, rows, row))
+
+
+@helper
+def keep(nearest: Nearest, query: int, row: int, found: float) -> bool:
+    """Whether a row at this true squared distance was among the nearest."""
+    distances2, kept = nearest.distances2[np.uint64(query)], nearest.rows[np.uint64(query)]
+    place, one = np.uint64(len(kept) - 1), np.uint64(1)
+    if not _is_before(found, row, distances2[place], kept[place]):
+        return False
+    while place and _is_before(found, row, distances2[place - one], kept[place - one]):
+        distances2[place], kept[place] = distances2[place - one], kept[place - one]
+        place -= one
+    distances2[place], kept[place] = found, row
+    return True
+
+
+@helper
+def _is_before(distance2: float, row: int, other_distance2: float, other_row: int) -> bool:
+    return (distance2 < other_distance2) | ((distance2 == other_distance2) & (row < other_row))

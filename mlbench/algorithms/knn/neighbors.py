@@ -6,8 +6,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from mlbench.algorithms.base import COUNT, Classifier
+from mlbench.algorithms.knn.duplicates import expand, find_duplicates
 from mlbench.algorithms.knn.nearest import Nearest, nothing_found
-from mlbench.kernels.rows import Rows
+from mlbench.algorithms.linear.scores import winners
+from mlbench.kernels.rows import Rows, take
 
 
 class Neighbors(Classifier):
@@ -20,7 +22,7 @@ class Neighbors(Classifier):
         self.n_neighbors = n_neighbors
 
     def _build(self, rows: Rows) -> dict[str, int]:
-        """Index the training rows, which are also `self._rows`. Returns work counts."""
+        """Index the rows to be searched, which are also `self._rows`. Returns work counts."""
         raise NotImplementedError
 
     def _search(self, queries: Rows, nearest: Nearest) -> dict[str, int]:
@@ -28,8 +30,10 @@ class Neighbors(Classifier):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._rows, self._labels = self._training_set(X, y)
-        self.n_samples_fit_ = self._rows.shape[0]
+        rows, self._labels = self._training_set(X, y)
+        self._all_rows, self._duplicates = rows, find_duplicates(rows)
+        self._rows = take(rows, self._duplicates.firsts) if self._duplicates else rows
+        self.n_samples_fit_ = rows.shape[0]
         self.work_ = self._build(self._rows)
         return self
 
@@ -37,20 +41,26 @@ class Neighbors(Classifier):
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
         """Distances and row numbers. Without `X`, each training row's, itself left out."""
-        check_is_fitted(self)
-        queries = self._rows if X is None else self._new_rows(X)
+        if X is None:
+            check_is_fitted(self)
+        queries = self._all_rows if X is None else self._new_rows(X)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         available = self.n_samples_fit_ - (X is None)
         if not 1 <= k <= available:
             raise ValueError(f"n_neighbors must be from 1 to n_samples = {available}, not {k}")
         nearest = nothing_found(queries.shape[0], k + (X is None))
-        self.work_.update(self._search(queries, nearest))
+        found = nearest
+        if self._duplicates:
+            found = nothing_found(queries.shape[0], min(k + (X is None), self._rows.shape[0]))
+        self.work_.update(self._search(queries, found))
+        if self._duplicates:
+            expand(self._duplicates, found, nearest)
         distances2, rows = _without_self(nearest) if X is None else nearest
         return (np.sqrt(distances2), rows) if return_distance else rows
 
     def vote(self, neighbours: np.ndarray) -> np.ndarray:
         """The predictions that follow from `kneighbors`' row numbers."""
-        return self.classes_[self.vote_shares(neighbours).argmax(axis=1)]
+        return self.classes_[winners(self.vote_shares(neighbours))]
 
     def predict(self, X: Any) -> np.ndarray:
         return self.vote(self.kneighbors(X, return_distance=False))

@@ -14,9 +14,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.base import COUNT, POSITIVE, checked_weights, draw_seed
+from mlbench.algorithms.base import COUNT, POSITIVE
 from mlbench.algorithms.linear.compact import LONG_ROW, ScaledRows
 from mlbench.algorithms.linear.model import LinearClassifier
+from mlbench.algorithms.validation import checked_weights, draw_seed
 from mlbench.kernels import random
 from mlbench.kernels.few_values import sample_positions
 from mlbench.kernels.jit import helper, kernel

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 from sklearn.utils import assert_all_finite
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlbench.algorithms.base import UNCHECKED_FLOATS, Classifier
+from mlbench.algorithms.base import Classifier
 from mlbench.algorithms.linear.scores import linear_scores, winners
+from mlbench.algorithms.validation import checked_new_data
 from mlbench.kernels.rows import as_rows
 
 
@@ -36,8 +36,7 @@ class LinearClassifier(Classifier):
         return self.coef_, self.intercept_
 
     def _scores(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **UNCHECKED_FLOATS)
+        X = checked_new_data(self, X)
         scores = linear_scores(as_rows(X), *self._models())
         # A value that is not finite spoils its row's scores, so X needs no pass of its own.
         if not (scores.size and np.isfinite(scores[:, 0]).all()):

@@ -8,12 +8,13 @@ import psutil
 from scipy import sparse
 from sklearn.utils._param_validation import StrOptions
 
-from mlbench.algorithms.base import POSITIVE, checked_weights
+from mlbench.algorithms.base import POSITIVE
 from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.svm.binary_smo import PairProblem, PairSolution, solve_binary
 from mlbench.algorithms.svm.expansion import expansion_scores
 from mlbench.algorithms.svm.kernel_matrix import Rbf
 from mlbench.algorithms.svm.pairs import GAMMA, PairwiseClassifier, class_pairs, resolve_gamma
+from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.distances import Space
 from mlbench.kernels.parallel import each, thread_count
 from mlbench.kernels.rbf import rbf_spaces

@@ -4,12 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from mlbench.algorithms.base import draw_seed
 from mlbench.algorithms.knn.indexes.metric_tree import MetricTree
 from mlbench.algorithms.knn.indexes.space import Points, as_points, choose_quantiser
 from mlbench.algorithms.knn.indexes.traversal import Queries, descend
 from mlbench.algorithms.knn.nearest import Nearest
 from mlbench.algorithms.knn.neighbors import Neighbors
+from mlbench.algorithms.validation import draw_seed
 from mlbench.kernels.rows import Rows
 
 

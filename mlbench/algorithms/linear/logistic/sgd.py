@@ -11,14 +11,15 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.base import COUNT, NOT_NEGATIVE, checked_weights, draw_seed
+from mlbench.algorithms.base import COUNT, NOT_NEGATIVE
 from mlbench.algorithms.linear.logistic.softmax import (
     SoftmaxClassifier,
-    SoftmaxLoss,
     padded_bias,
+    softmax_loss,
     solved_vectors,
     to_residuals,
 )
+from mlbench.algorithms.validation import checked_weights, draw_seed
 from mlbench.kernels import random, scaled_vector
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.rows import Rows, prefetch_ahead, squared_norms
@@ -118,7 +119,7 @@ class SgdLogistic(SoftmaxClassifier):
             self.work_ = {"epochs": self.n_iter_, "steps": taken + len(labels)}
         coef, bias = scaled_vector.to_array(self._weights, vectors), self._bias[:vectors]
         self._keep(coef, bias.astype(np.float64))
-        loss = SoftmaxLoss(rows, labels, weights, classes, self.alpha)
+        loss = softmax_loss(rows, labels, weights, classes, self.alpha)
         self.objective_ = loss(np.column_stack([coef, bias]))[0]
 
 

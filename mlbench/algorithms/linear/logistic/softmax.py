@@ -4,7 +4,6 @@ The objective is the weighted mean of -log p(class) + alpha/2·‖W‖², with a
 classes the optimum is W = (-u/2, u/2), so solvers work on u alone, whose penalty is half as large.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,18 @@ from scipy.special import softmax
 
 from mlbench.algorithms.linear.model import LinearClassifier, two_class_probabilities
 from mlbench.algorithms.linear.scores import as_panels
+from mlbench.algorithms.linear.smooth.loss import Loss
+from mlbench.algorithms.linear.smooth.margins import LogisticLoss
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import Panels, aligned_empty, multiply, padded
-from mlbench.kernels.rows import Csr, Rows, row_add, row_cost, row_dot
+from mlbench.kernels.products import Panels, multiply, padded
+from mlbench.kernels.rows import Csr, Rows
 from mlbench.kernels.vectors import elementary, simd
 from mlbench.kernels.vectors.lanes import add_rows, from_panels, lanes_dot, zero_panels
 from mlbench.kernels.vectors.simd import LANES
 
 _NO_CLASS = -1e30  # the bias of a lane that only fills up a vector
 _ROWS_AT_ONCE = 48
-_MOST_BLOCKS = 16
-_VALUES_A_BLOCK = 200_000
 
 
 class SoftmaxClassifier(LinearClassifier):
@@ -56,75 +55,43 @@ def padded_bias(bias: np.ndarray, dtype: Any) -> np.ndarray:
     return lanes
 
 
-def block_rows(rows: Rows) -> int:
-    """Rows to a partial sum: enough to be worth the sum's own memory, whatever the threads."""
-    count, width = rows.shape
-    blocks = int(count * (row_cost(rows) + LANES) / max(_VALUES_A_BLOCK, 50 * width))
-    return -(-count // min(_MOST_BLOCKS, max(1, blocks - blocks % 2)))
+def softmax_loss(
+    rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, alpha: float
+) -> Loss:
+    vectors, alpha = solved_vectors(classes, alpha)
+    if classes == 2:
+        return LogisticLoss(rows, labels, weights, alpha)
+    return _SoftmaxLoss(rows, labels, weights, vectors, alpha)
 
 
-class SoftmaxLoss:
-    """The objective at a point of shape (vectors, columns + 1), whose last column is the bias."""
-
-    def __init__(
-        self, rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, alpha: float
-    ) -> None:
-        self.labels, self.shares = labels, weights / weights.sum()
-        self.vectors, self.alpha = solved_vectors(classes, alpha)
-        self.binary = classes == 2
-        self.passes = 0
-        self._numbers = np.arange(len(labels))
-        self.use(rows)
-
-    def use(self, rows: Rows) -> None:
-        """Read these rows from now on."""
-        self.rows, self._block = rows, block_rows(rows)
-        lanes = 1 if self.binary else padded(self.vectors)
-        self._residuals = aligned_empty((len(self.labels), lanes), rows.dtype)
-
-    def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        """The objective and its gradient."""
-        self.passes += 1
-        coef, bias, dtype = point[:, :-1], point[:, -1], self.rows.dtype
-        block_sums: Callable[..., tuple[float, np.ndarray]]
-        if self.binary:
-            block_sums, model = self._binary_sums, (coef[0].astype(dtype), bias[0])
-        else:
-            block_sums, model = self._sums, (as_panels(coef.T, dtype), padded_bias(bias, dtype))
-        cost = (row_cost(self.rows) + LANES) * (4 if self.binary else padded(self.vectors))
-        blocks = over_range(block_sums, len(self.labels), *model, cost=cost, block=self._block)
-        total = blocks[0][1].astype(np.float64)
-        for _, sums in blocks[1:]:
-            total += sums
-        gradient = total[None] if self.binary else from_panels(total, self.vectors).T.copy()
-        gradient[:, :-1] += self.alpha * coef
-        penalty = self.alpha / 2 * np.square(coef).sum()
-        return float(sum(loss for loss, _ in blocks) + penalty), gradient
-
+class _SoftmaxLoss(Loss):
     def curvatures(self) -> np.ndarray:
-        """Each row's share of p(1 - p) at the latest point, of shape (vectors, rows)."""
-        curvatures = np.empty((self.vectors, len(self.shares)))
-        _curvatures(self._residuals, self.shares, curvatures)
-        return curvatures
+        return self._by_class(as_couplings=False)
 
-    def _sums(self, coef: Panels, bias: np.ndarray, start: int, stop: int) -> tuple[float, Any]:
+    def couplings(self) -> np.ndarray:
+        return self._by_class(as_couplings=True)
+
+    def _by_class(self, as_couplings: bool) -> np.ndarray:
+        out = np.empty((self.vectors, len(self.shares)))
+        by_row = self.labels, self.shares, self._residuals
+        over_range(_curvatures, len(self.shares), by_row, as_couplings, out, cost=50 * len(out))
+        return out
+
+    def _model(self, point: np.ndarray) -> tuple[Panels, np.ndarray]:
+        dtype = self.rows.dtype
+        return as_panels(point[:, :-1].T, dtype), padded_bias(point[:, -1], dtype)
+
+    def _block_sums(
+        self, coef: Panels, bias: np.ndarray, is_product: bool, start: int, stop: int
+    ) -> tuple[float, np.ndarray]:
         sums = zero_panels(self.vectors, self.rows.shape[1] + 1, self.rows.dtype)
-        loss = _softmax_pass(
-            self.rows,
-            self._numbers[start:stop],
-            (self.labels, self.shares),
-            (coef, bias),
-            self._residuals,
-            sums,
-            isinstance(self.rows, Csr),
-        )
-        return loss, sums
+        out = np.empty_like(self._residuals) if is_product else self._residuals
+        by_row, run = (self.labels, self.shares, self._residuals), np.arange(start, stop)
+        flags = is_product, isinstance(self.rows, Csr)
+        return _softmax_pass(self.rows, run, by_row, (coef, bias), out, sums, flags), sums
 
-    def _binary_sums(self, coef: Any, bias: float, start: int, stop: int) -> tuple[float, Any]:
-        sums = np.zeros(len(coef) + 1, coef.dtype)
-        targets, residuals = (self.labels, self.shares), self._residuals[:, 0]
-        loss = _binary_pass(self.rows, targets, coef, bias, residuals, sums, start, stop)
-        return loss, sums
+    def _as_point(self, sums: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(from_panels(sums, self.vectors).T)
 
 
 @helper
@@ -153,78 +120,79 @@ def to_residuals(
     return highest - own, against if own == highest else total - 1
 
 
+@helper
+def _masses(residuals: np.ndarray, at: int, label: int, share: float) -> Any:
+    """share · p, for 16 classes."""
+    some = simd.load(residuals, at)
+    return simd.select(simd.positions() == label - at, some + share, some)
+
+
+@helper
+def _to_product(
+    scores: np.ndarray, bias: np.ndarray, label: int, share: float, residuals: np.ndarray
+) -> None:
+    """Multiply a row's scores by its Hessian: share · (diag(p) - p·pᵀ)."""
+    mean = simd.cast(0, scores)
+    for at in range(0, len(bias), LANES):
+        masses = _masses(residuals, at, label, share)
+        mean = simd.fma(masses, simd.load(scores, at) + simd.load(bias, at), mean)
+    middle = simd.total(mean) / share if share else 0.0
+    for at in range(0, len(bias), LANES):
+        masses = _masses(residuals, at, label, share)
+        simd.store(scores, at, masses * (simd.load(scores, at) + simd.load(bias, at) - middle))
+
+
 @kernel
 def _softmax_pass(
     rows: Rows,
     run: np.ndarray,
-    targets: tuple[np.ndarray, np.ndarray],
+    by_row: tuple[np.ndarray, np.ndarray, np.ndarray],
     model: tuple[Panels, np.ndarray],
-    residuals: np.ndarray,
+    out: np.ndarray,
     sums: np.ndarray,
-    sparse: bool,
+    flags: tuple[bool, bool],
 ) -> float:
     """Rows are taken a few at a time, so that they are still cached for the gradient."""
-    (labels, shares), (coef, bias) = targets, model
+    (labels, shares, residuals), (coef, bias), (is_product, is_sparse) = by_row, model, flags
     width, loss = rows.shape[1], 0.0
     for first in range(0, len(run), _ROWS_AT_ONCE):
         some = run[first : first + _ROWS_AT_ONCE]
         start, stop = some[0], some[-1] + 1
-        if sparse:
+        if is_sparse:
             for p in range(len(sums)):
                 for i in range(start, stop):
-                    simd.store(residuals, (i, p * LANES), lanes_dot(rows, i, coef.values, p))
+                    simd.store(out, (i, p * LANES), lanes_dot(rows, i, coef.values, p))
         else:
-            multiply(rows, some, coef, residuals[start:stop])
+            multiply(rows, some, coef, out[start:stop])
         for i in range(start, stop):
-            gap, rest = to_residuals(residuals[i], bias, labels[i], shares[i], residuals[i])
-            loss += shares[i] * (gap + np.log1p(rest))
+            if is_product:
+                _to_product(out[i], bias, labels[i], shares[i], residuals[i])
+            else:
+                gap, rest = to_residuals(out[i], bias, labels[i], shares[i], out[i])
+                loss += shares[i] * (gap + np.log1p(rest))
         for p in range(len(sums)):
-            add_rows(rows, start, stop, residuals, sums, p, width)
+            add_rows(rows, start, stop, out, sums, p, width)
             of_bias = simd.cast(0, sums)
             for i in range(start, stop):
-                of_bias += simd.load(residuals, (i, p * LANES))
+                of_bias += simd.load(out, (i, p * LANES))
             simd.store(sums, (p, width, 0), simd.load(sums, (p, width, 0)) + of_bias)
     return loss
 
 
 @kernel
-def _binary_pass(
-    rows: Rows,
-    targets: tuple[np.ndarray, np.ndarray],
-    coef: np.ndarray,
-    bias: float,
-    residuals: np.ndarray,
-    sums: np.ndarray,
+def _curvatures(
+    by_row: tuple[np.ndarray, np.ndarray, np.ndarray],
+    as_couplings: bool,
+    out: np.ndarray,
     start: int,
     stop: int,
-) -> float:
-    labels, shares = targets
-    loss = of_bias = 0.0
-    for first in range(start, stop, LANES):
-        count = min(LANES, stop - first)
-        for i in range(first, first + count):
-            residuals[i] = row_dot(rows, i, coef)
-        signs = simd.cast(2 * simd.load_first(labels, first, count) - 1, coef)
-        weights = simd.load_first(shares, first, count)
-        margins = signs * (simd.load_first(residuals, first, count) + bias)
-        odds = elementary.exp(0 - simd.absolute(margins))
-        total = 1 + odds
-        lost = odds - (total - 1)  # to rounding: all of the loss, for a row far from the boundary
-        losses = elementary.log(total) + lost - simd.minimum(margins, 0)
-        loss += simd.total(weights * simd.cast(losses, weights))
-        slopes = signs * simd.cast(weights, coef) * simd.select(margins > 0, odds, 1) / (0 - total)
-        simd.store_first(residuals, first, slopes, count)
-        of_bias += simd.total(slopes)
-        for i in range(first, first + count):
-            row_add(rows, i, residuals[i], sums)
-    sums[-1] = of_bias
-    return loss
-
-
-@kernel
-def _curvatures(residuals: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(shares)):
+) -> None:
+    labels, shares, residuals = by_row
+    for i in range(start, stop):
         inverse = 1 / shares[i] if shares[i] else 0.0
+        root = np.sqrt(inverse)
         for k in range(len(out)):
             size = abs(residuals[i, k])  # share · p, or share · (1 - p) for the row's own class
-            out[k, i] = size * max(1 - size * inverse, 0.0)
+            out[k, i] = size * (root if as_couplings else max(1 - size * inverse, 0.0))
+        if as_couplings:
+            out[labels[i], i] = max(shares[i] * root - out[labels[i], i], 0.0)

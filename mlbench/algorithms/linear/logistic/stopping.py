@@ -13,9 +13,9 @@ so the bound follows from the gradient and the classes' sums, with no pass over 
 import numpy as np
 from scipy.special import xlogy
 
-from mlbench.algorithms.linear.logistic.moments import Moments
-from mlbench.algorithms.linear.logistic.quasi_newton import Iterate, inner
-from mlbench.algorithms.linear.logistic.softmax import SoftmaxLoss
+from mlbench.algorithms.linear.smooth.loss import Loss
+from mlbench.algorithms.linear.smooth.moments import Moments
+from mlbench.algorithms.linear.smooth.quasi_newton import Iterate, inner
 
 LEAK_FREE_TOL = 1e-6
 # The gap allowed, as a share of the objective, in multiples of the tolerance. With many rows the
@@ -26,7 +26,7 @@ _ROUNDING = 100 * float(np.finfo(np.float64).eps)
 
 
 class StoppingRule:
-    def __init__(self, loss: SoftmaxLoss, moments: Moments, tol: float) -> None:
+    def __init__(self, loss: Loss, moments: Moments, tol: float) -> None:
         self._tol, self._alpha, self._binary = tol, loss.alpha, loss.binary
         self._class_sums, self._rounding = moments.class_sums, _ROUNDING * moments.magnitudes
         self._frequencies = np.bincount(loss.labels, loss.shares, len(moments.class_sums))

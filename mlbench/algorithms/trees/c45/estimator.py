@@ -11,9 +11,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import validate_data
 
-from mlbench.algorithms.base import COUNT, Classifier, checked_weights
+from mlbench.algorithms.base import COUNT, Classifier
 from mlbench.algorithms.trees.c45 import pruning
 from mlbench.algorithms.trees.c45.growth import grow
 from mlbench.algorithms.trees.c45.levels import levels_of, with_slack
@@ -21,8 +20,9 @@ from mlbench.algorithms.trees.c45.model import SLACK, as_packed, class_shares, r
 from mlbench.algorithms.trees.c45.node import SplitRules
 from mlbench.algorithms.trees.c45.nominal import declared_values
 from mlbench.algorithms.trees.shared.columns import SortedColumns, sorted_columns
-from mlbench.algorithms.trees.shared.inputs import FLOATS, is_complete, rows_to_predict
+from mlbench.algorithms.trees.shared.inputs import is_complete, rows_to_predict
 from mlbench.algorithms.trees.shared.packed import mean_outputs
+from mlbench.algorithms.validation import checked_training_data, checked_weights
 from mlbench.kernels.rows import as_rows, take
 
 
@@ -58,8 +58,7 @@ class C45Tree(Classifier):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._validate_params()
-        X, y = validate_data(self, X, y, **FLOATS)
+        X, y = checked_training_data(self, X, y)
         rows = as_rows(X)
         complete = is_complete(rows)
         labels, weights = self._encode_classes(y), checked_weights(sample_weight, y)

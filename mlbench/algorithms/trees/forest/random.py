@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
-from mlbench.algorithms.base import COUNT, Classifier, checked_weights, draw_seed
+from mlbench.algorithms.base import COUNT, Classifier
 from mlbench.algorithms.trees.forest.growth import (
     CHILD,
     FEATURE,
@@ -23,6 +23,7 @@ from mlbench.algorithms.trees.forest.growth import (
 from mlbench.algorithms.trees.shared.inputs import rows_to_predict, value_at
 from mlbench.algorithms.trees.shared.packed import NODE, PackedTrees, mean_outputs
 from mlbench.algorithms.trees.shared.ranks import ranked
+from mlbench.algorithms.validation import checked_weights, draw_seed
 from mlbench.errors import InputError
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import each

@@ -4,18 +4,15 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import assert_all_finite
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlbench.algorithms.validation import checked_new_data
 from mlbench.kernels.jit import Compiled, helper_by_type
 from mlbench.kernels.rows import Csr, Rows, as_rows, is_dense, scan_values
-
-FLOATS = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
 def rows_to_predict(model: Any, X: Any) -> Rows:
     """Rows for a fitted model, in the layout that they came in, not yet checked to be finite."""
-    check_is_fitted(model)
-    return as_rows(validate_data(model, X, reset=False, **FLOATS))
+    return as_rows(checked_new_data(model, X))
 
 
 def is_complete(rows: Rows) -> bool:

@@ -9,10 +9,10 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.linear.logistic.lbfgs import LbfgsLogistic
-from mlbench.algorithms.linear.logistic.moments import column_moments
-from mlbench.algorithms.linear.logistic.quasi_newton import Iterate
 from mlbench.algorithms.linear.logistic.softmax import SoftmaxLoss
 from mlbench.algorithms.linear.logistic.stopping import StoppingRule
+from mlbench.algorithms.linear.smooth.moments import column_moments
+from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
 from mlbench.kernels.rows import as_rows, frozen
 from tests.algorithms.linear.logistic.problems import KINDS, problem
 from tests.algorithms.linear.reference import softmax_optimum

@@ -1,4 +1,4 @@
-"""A cheap stand-in for the softmax Hessian, to precondition L-BFGS.
+"""A cheap stand-in for the Hessian, to precondition L-BFGS and conjugate gradients.
 
 Each weight vector gets a block of its own: the covariance of the rows, weighted by that class's
 p(1 - p), plus the penalty. Centring frees the bias from the weights. Blocks come from a sample of
@@ -8,7 +8,7 @@ passes that they save, the classes share one block or, failing that, keep only i
 
 import numpy as np
 
-from mlbench.algorithms.linear.logistic.moments import Moments, column_moments
+from mlbench.algorithms.linear.smooth.moments import Moments, column_moments
 from mlbench.kernels import cholesky
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
@@ -28,10 +28,16 @@ class Preconditioner:
     weights, `alike` gives the moments of the columns under them."""
 
     def __init__(
-        self, rows: Rows, curvatures: np.ndarray, alpha: float, alike: Moments | None = None
+        self,
+        rows: Rows,
+        curvatures: np.ndarray,
+        alpha: float,
+        alike: Moments | None = None,
+        bias_alpha: float = 0,
     ) -> None:
         vectors, shared = len(curvatures), curvatures.mean(axis=0)
         self._totals = np.maximum(curvatures.sum(axis=1), 1e-12)[:, None]
+        self._bias_alpha = bias_alpha
         self._mean, variances, _ = alike or column_moments(rows, shared)
         # What rounding leaves in a constant or collinear column must not pass for a direction.
         eps = float(np.finfo(rows.dtype).eps)
@@ -65,7 +71,10 @@ class Preconditioner:
         """The step that this Hessian would take against `gradient`."""
         of_bias, step = gradient[:, -1:], np.empty_like(gradient)
         centred = gradient[:, :-1] - self._mean * of_bias
-        step[:, :-1], step[:, -1:] = centred / self._diagonal, of_bias / self._totals
+        step[:, :-1], step[:, -1:] = (
+            centred / self._diagonal,
+            of_bias / (self._totals + self._bias_alpha),
+        )
         if self._factors.size:
             kept, size = self._columns, self._factors.shape[1]
             solved = np.zeros((len(step), size), self._factors.dtype)

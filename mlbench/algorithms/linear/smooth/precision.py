@@ -6,7 +6,7 @@ The bias is free, so moving a column's origin changes nothing but the bias.
 import numpy as np
 from scipy import sparse
 
-from mlbench.algorithms.linear.logistic.moments import Moments
+from mlbench.algorithms.linear.smooth.moments import Moments
 from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows
 
 _LARGE = 1000  # float32 rounds the gradient of a larger column by more than the usual `tol`

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.linear.logistic.softmax import block_rows
+from mlbench.algorithms.linear.smooth.loss import block_rows
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Rows, frozen, is_dense, row_cost

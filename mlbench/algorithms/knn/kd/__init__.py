@@ -1,0 +1,1 @@
+"""The k-d tree: building it, searching it, and its estimator."""

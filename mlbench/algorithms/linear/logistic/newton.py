@@ -1,0 +1,32 @@
+"""Softmax regression by Newton's method: the problem and the stopping rule of `lbfgs.py`."""
+
+import numpy as np
+
+from mlbench.algorithms.linear.logistic.exact import ExactLogistic, SoftmaxStart
+from mlbench.algorithms.linear.logistic.stopping import StoppingRule
+from mlbench.algorithms.linear.smooth.loss import Loss
+from mlbench.algorithms.linear.smooth.moments import Moments
+from mlbench.algorithms.linear.smooth.newton import Newton
+from mlbench.algorithms.linear.smooth.precision import widened
+from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
+
+
+class NewtonLogistic(ExactLogistic):
+    def _minimise(
+        self,
+        loss: Loss,
+        moments: Moments,
+        rule: StoppingRule,
+        point: np.ndarray,
+        start: SoftmaxStart | None,
+    ) -> Iterate:
+        if loss.rows.dtype != np.float64:
+            loss.use(widened(loss.rows))
+        if start is None:  # the best bias for zero weights, which saves rare classes a few steps
+            counts = np.bincount(loss.labels, loss.shares, len(self.classes_))
+            logs = np.log(np.maximum(counts, 1e-12))
+            point[:, -1] = np.diff(logs) if loss.binary else logs - logs.mean()
+        here, self.n_iter_, self.converged_ = Newton(loss.rows, moments).minimise(
+            loss, point, rule.is_met, self.max_iter
+        )
+        return here

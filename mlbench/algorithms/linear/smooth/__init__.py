@@ -1,0 +1,1 @@
+"""Smooth losses of a linear model, and the solvers that use their curvature."""

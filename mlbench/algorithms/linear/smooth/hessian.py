@@ -1,0 +1,263 @@
+"""A loss's Hessian on narrow rows, and solves with it.
+
+Each pair of weight vectors has a weighted Gram matrix of the rows, centred and scaled. It is summed
+in float32 unless a pivot shows that rounding matters. Rows with far less curvature than the penalty
+are sampled, and weighted up to match. Neither changes the optimum, since the gradient is exact.
+"""
+
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlbench.algorithms.linear.smooth.loss import Loss
+from mlbench.algorithms.linear.smooth.moments import Moments
+from mlbench.kernels import cholesky
+from mlbench.kernels.jit import Compiled, allocating_kernel, helper, helper_by_type, kernel
+from mlbench.kernels.parallel import over_range
+from mlbench.kernels.products import aligned_empty, padded
+from mlbench.kernels.rows import Rows, is_dense, prefetch_ahead, row_add, row_cost, squared_norms
+from mlbench.kernels.vectors import shuffles, simd
+from mlbench.kernels.vectors.lanes import add_rows
+from mlbench.kernels.vectors.simd import LANES
+
+_MOST_UNKNOWNS = 1200
+_PASSES_IT_SAVES = 15
+_TRIFLING_WORK = 1e7  # multiply-adds
+_ROWS_AT_ONCE = 64
+_MOST_PARTS, _WORK_A_PART = 8, 2e6
+# A sampled row has at most these shares of the penalty's curvature, and of all rows' weight.
+_OF_PENALTY, _OF_TOTAL = 0.25, 0.002
+_BLUR = 30  # times the type's precision: the share of the diagonal that rounding may amount to
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+class RowScales(NamedTuple):
+    """A row, with a 1 for the bias, enters as (row - origin) · scale. Both are padded."""
+
+    origin: np.ndarray
+    scale: np.ndarray
+    inverse_norms: np.ndarray  # of each row, squared
+
+
+def row_scales(rows: Rows, moments: Moments) -> RowScales:
+    width = rows.shape[1]
+    origin, scale = np.zeros((2, padded(width + 1)))
+    origin[:width], origin[width], scale[width] = moments.mean, -1, 1
+    sizes = moments.magnitudes
+    scale[:width] = 1 / np.where(sizes > 0, sizes, 1)
+    return RowScales(origin, scale, 1 / (1 + squared_norms(rows)))
+
+
+def is_worth_forming(loss: Loss) -> bool:
+    """Whether it costs less than the passes that conjugate gradients would take."""
+    (count, width), vectors = loss.rows.shape, loss.vectors
+    unknowns = vectors * (width + 1)
+    work = count * max(1, vectors * (vectors - 1) // 2) * width**2 / 4 + unknowns**3 / 6
+    one_pass = count * row_cost(loss.rows) * (8 if loss.binary else 2 * padded(vectors))
+    one_pass *= 1 if isinstance(loss.rows, np.ndarray) else 4
+    return unknowns <= _MOST_UNKNOWNS and work <= _PASSES_IT_SAVES * one_pass + _TRIFLING_WORK
+
+
+class Hessian:
+    def __init__(self, scales: RowScales) -> None:
+        self._scales, self._dtype = scales, np.dtype(np.float32)
+
+    def solve(self, loss: Loss, target: np.ndarray) -> np.ndarray:
+        """The Hessian's inverse times `target`, which has the shape of a point."""
+        pairs = np.array([*combinations(range(loss.vectors), 2)] or [(0, 0)])
+        grams, size = self._grams(loss, pairs), padded(target.size)
+        panels, ridge = np.zeros((size // LANES, size, LANES)), np.ones(size)
+        vector, factor = np.zeros((1, size)), np.zeros((1, size, size))
+        penalties, blur = (loss.alpha, loss.bias_alpha), _BLUR * float(np.finfo(self._dtype).eps)
+        _assemble(grams, pairs, self._scales, penalties, blur, target, panels, ridge, vector[0])
+        cholesky.factorise(panels, ridge, factor[0])
+        cholesky.solve(factor, vector, 0, 1)
+        step = np.empty_like(target)
+        is_blurred = _unscale(vector[0], self._scales, factor[0], ridge, step)
+        if is_blurred and self._dtype == np.float32:
+            self._dtype = np.dtype(np.float64)
+            return self.solve(loss, target)
+        return step
+
+    def _grams(self, loss: Loss, pairs: np.ndarray) -> np.ndarray:
+        """Shape (pairs, panels, columns, 16): upper triangles, as in `lanes`."""
+        count, width = loss.rows.shape[0], len(self._scales.scale)
+        work = count * (loss.rows.shape[1] + LANES) * width / 2
+        parts = 1 if len(pairs) > 1 else min(_MOST_PARTS, 2 * int(work / _WORK_A_PART) or 1)
+        grams = aligned_empty((len(pairs) * parts, width // LANES, width, LANES), self._dtype)
+        grams.fill(0)
+        problem = loss.rows, self._scales, loss.couplings(), pairs, _OF_PENALTY * loss.alpha
+        block = 1 if len(pairs) > 1 and work > _WORK_A_PART else None
+        over_range(_sum_grams, len(grams), *problem, grams, cost=work / parts, block=block)
+        return grams.reshape(len(pairs), parts, *grams.shape[1:]).sum(axis=1, dtype=np.float64)
+
+
+@allocating_kernel
+def _sum_grams(
+    rows: Rows,
+    scales: RowScales,
+    couplings: np.ndarray,
+    pairs: np.ndarray,
+    faint: float,
+    grams: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    parts, count = len(grams) // len(pairs), rows.shape[0]
+    room = count // parts + 2 * LANES
+    chosen, roots = np.empty(room, np.int32), np.empty(room, np.float32)
+    block = np.empty((_ROWS_AT_ONCE, len(scales.scale)), grams.dtype)
+    spread = np.zeros((1, len(scales.scale)))
+    for task in range(start, stop):
+        pair, part = pairs[task // parts], task % parts
+        first, last = count * part // parts, count * (part + 1) // parts
+        both = couplings[pair[0]], couplings[pair[1]]
+        found = _sample(both, scales.inverse_norms, faint, chosen, roots, first, last)
+        _add_gram(rows, scales, chosen[:found], roots, spread, block, grams[task])
+
+
+@kernel
+def _sample(
+    both: tuple[np.ndarray, np.ndarray],
+    inverse_norms: np.ndarray,
+    faint: float,
+    chosen: np.ndarray,
+    roots: np.ndarray,
+    start: int,
+    stop: int,
+) -> int:
+    """List rows and the square roots of their weights. Returns how many."""
+    total = simd.cast(0, np.float64)
+    for at in range(start, stop, LANES):
+        one, other = (
+            simd.load_first(both[0], at, stop - at),
+            simd.load_first(both[1], at, stop - at),
+        )
+        total = simd.fma(one, other, total)
+    most, count = _OF_TOTAL * simd.total(total), 0
+    for at in range(start, stop, LANES):
+        one, other = (
+            simd.load_first(both[0], at, stop - at),
+            simd.load_first(both[1], at, stop - at),
+        )
+        least = simd.minimum(simd.load_first(inverse_norms, at, stop - at) * faint, most)
+        # Multiples of the golden ratio spread evenly, and keep step with no period in the rows.
+        turns = simd.cast(simd.positions() + at, total) * _GOLDEN
+        is_kept = one * other > least * (turns - simd.nearest_whole(turns) + 0.5)
+        weights = simd.cast(simd.maximum(one * other, least), roots)
+        shuffles.append(roots, count, simd.sqrt(weights), is_kept)
+        count = shuffles.append(chosen, count, simd.positions() + at, is_kept)
+    return count
+
+
+@kernel
+def _add_gram(
+    rows: Rows,
+    scales: RowScales,
+    chosen: np.ndarray,
+    roots: np.ndarray,
+    spread: np.ndarray,
+    block: np.ndarray,
+    gram: np.ndarray,
+) -> None:
+    used = (rows.shape[1] + 4) // 4 * 4  # `add_rows` takes four columns at a time
+    for first in range(0, len(chosen), _ROWS_AT_ONCE):
+        count = min(_ROWS_AT_ONCE, len(chosen) - first)
+        for r in range(count):
+            prefetch_ahead(rows, chosen, first + r)
+            _enter(rows, chosen[first + r], scales, roots[first + r], spread, block[r])
+        for p in range(len(gram)):
+            add_rows(block, 0, count, block, gram, p, min(used, (p + 1) * LANES))
+
+
+@helper_by_type
+def _enter(rows: Any, i: Any, scales: Any, root: Any, spread: Any, out: Any) -> Compiled:
+    def dense(rows: Any, i: int, scales: RowScales, root: float, spread: Any, out: Any) -> None:
+        _scale(rows, i, scales, root, out)
+
+    def compressed(
+        rows: Any, i: int, scales: RowScales, root: float, spread: Any, out: Any
+    ) -> None:
+        row_add(rows, i, 1.0, spread[0])
+        _scale(spread, 0, scales, root, out)
+        row_add(rows, i, -1.0, spread[0])
+
+    return dense if is_dense(rows) else compressed
+
+
+@helper
+def _scale(rows: np.ndarray, i: int, scales: RowScales, root: float, out: np.ndarray) -> None:
+    for at in range(0, len(out), LANES):
+        values = simd.load_first(rows, (i, at), rows.shape[1] - at) - simd.load(scales.origin, at)
+        simd.store(out, at, simd.cast(values * simd.load(scales.scale, at), out) * root)
+
+
+@helper
+def _add(panels: np.ndarray, i: int, j: int, amount: float) -> None:
+    panels[np.uint64(j) // np.uint64(LANES), np.uint64(i), np.uint64(j) % np.uint64(LANES)] += (
+        amount
+    )
+
+
+@kernel
+def _assemble(
+    grams: np.ndarray,
+    pairs: np.ndarray,
+    scales: RowScales,
+    penalties: tuple[float, float],
+    blur: float,
+    target: np.ndarray,
+    panels: np.ndarray,
+    ridge: np.ndarray,
+    vector: np.ndarray,
+) -> None:
+    """Pose the system in scaled coordinates: its upper triangle, a ridge, and the right side."""
+    (vectors, size), (origin, scale, _), (alpha, bias_alpha) = target.shape, scales, penalties
+    for at in range(len(pairs)):
+        a, b, gram = pairs[at, 0] * size, pairs[at, 1] * size, grams[at]
+        for j in range(size):
+            for i in range(j + 1):
+                value = gram[j // LANES, i, j % LANES]
+                _add(panels, a + i, a + j, value)
+                if a != b:
+                    _add(panels, b + i, b + j, value)
+                    _add(panels, a + i, b + j, -value)
+                    _add(panels, a + j, b + i, -value * (i != j))
+    for j in range(size):
+        largest = 0.0
+        for k in range(vectors):
+            at = k * size + j
+            diagonal = panels[at // LANES, at, at % LANES]
+            ridge[at], largest = blur * diagonal + 1e-30, max(largest, diagonal)
+            _add(panels, at, at, alpha * scale[j] ** 2 * (j < size - 1))
+            vector[at] = (target[k, j] - origin[j] * target[k, -1] * (j < size - 1)) * scale[j]
+        # Moving all classes alike changes no probability. Stiffen that direction, which is unused.
+        for b in range(vectors if vectors > 1 else 0):
+            for a in range(b + 1):
+                _add(panels, a * size + j, b * size + j, largest / vectors)
+        for i in range(j + 1 if bias_alpha else 0):  # the true bias depends on every weight
+            _add(panels, i, j, bias_alpha * origin[i] * scale[i] * origin[j] * scale[j])
+
+
+@kernel
+def _unscale(
+    vector: np.ndarray, scales: RowScales, factor: np.ndarray, ridge: np.ndarray, step: np.ndarray
+) -> bool:
+    """Fill in `step`, and return whether some pivot was little more than rounding."""
+    (vectors, size), is_blurred = step.shape, False
+    for k in range(vectors):
+        bias = 0.0
+        for j in range(size):
+            at = k * size + j
+            step[k, j] = vector[at] * scales.scale[j]
+            bias -= step[k, j] * scales.origin[j]
+            is_blurred |= ridge[at] > 1e-29 and factor[at, at] ** 2 < 8 * ridge[at]
+        step[k, -1] = bias
+    for j in range(size if vectors > 1 else 0):
+        mean = 0.0
+        for k in range(vectors):
+            mean += step[k, j] / vectors
+        for k in range(vectors):
+            step[k, j] -= mean
+    return is_blurred

@@ -1,0 +1,70 @@
+"""Newton's method with a line search, for any `Loss` on float64 rows.
+
+On narrow data each step solves with the Hessian's Cholesky factor. On wide data, conjugate
+gradients find a rough step from products with the Hessian.
+
+Keerthi and DeCoste, "A modified finite Newton method for fast solution of large scale linear SVMs",
+JMLR 6, 2005. Galli and Lin, "A study on truncated Newton methods for linear classification", 2021.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mlbench.algorithms.linear.smooth.curvature import Preconditioner
+from mlbench.algorithms.linear.smooth.hessian import (
+    Hessian,
+    RowScales,
+    is_worth_forming,
+    row_scales,
+)
+from mlbench.algorithms.linear.smooth.loss import Loss
+from mlbench.algorithms.linear.smooth.moments import Moments
+from mlbench.algorithms.linear.smooth.quasi_newton import Iterate, inner, line_search
+from mlbench.kernels.rows import Rows
+
+_PATIENCE = 5  # iterations that lower neither the value nor the gradient: rounding has won
+_NOISE = 10 * float(np.finfo(np.float64).eps)
+_RESIDUAL_SHARE = 0.1  # of the gradient, at which conjugate gradients stop
+_MOST_PRODUCTS = 250
+
+
+class Newton:
+    """Holds what several losses on the same rows can share."""
+
+    def __init__(self, rows: Rows, moments: Moments) -> None:
+        self._scales: RowScales = row_scales(rows, moments)
+
+    def minimise(
+        self, loss: Loss, point: np.ndarray, is_met: Callable[[Iterate], bool], max_iter: int
+    ) -> tuple[Iterate, int, bool]:
+        """The last point, the iterations, and whether it `is_met`."""
+        here, iterations = Iterate(point, *loss(point)), 0
+        solve = Hessian(self._scales).solve if is_worth_forming(loss) else _conjugate_gradients
+        lowest_value, lowest_slope, idle = np.inf, np.inf, 0
+        while not (met := is_met(here)) and iterations < max_iter and idle < _PATIENCE:
+            direction = solve(loss, -here.gradient)
+            there = line_search(loss, here, direction, _NOISE * (1 + here.value))
+            if there is None:
+                break
+            here, iterations, slope = there, iterations + 1, np.abs(there.gradient).max()
+            idle = 0 if here.value < lowest_value or slope < lowest_slope else idle + 1
+            lowest_value, lowest_slope = min(lowest_value, here.value), min(lowest_slope, slope)
+        return here, iterations, met
+
+
+def _conjugate_gradients(loss: Loss, residual: np.ndarray) -> np.ndarray:
+    precondition = Preconditioner(loss.rows, loss.curvatures(), loss.alpha, None, loss.bias_alpha)
+    step, direction = np.zeros_like(residual), precondition(residual)
+    size = first_size = inner(residual, direction)
+    for _ in range(_MOST_PRODUCTS):
+        product = loss.hessian_times(direction)
+        if not (curvature := inner(direction, product)) > 0:
+            break
+        step += size / curvature * direction
+        residual = residual - size / curvature * product
+        image, previous = precondition(residual), size
+        if (size := inner(residual, image)) <= _RESIDUAL_SHARE**2 * first_size:
+            break
+        direction = image + size / previous * direction
+    return step if step.any() else direction
