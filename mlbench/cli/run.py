@@ -1,5 +1,6 @@
 """`mlbench run`: carry out a config, or the suite that suits a data file, and print its table."""
 
+import contextlib
 import math
 import signal
 import sys
@@ -26,6 +27,7 @@ from mlbench.cli.options import (
 )
 from mlbench.cli.output import print_table
 from mlbench.cli.plot import Plot, draw_regions, plot_format
+from mlbench.cli.predictions import check_predictions, save_predictions
 from mlbench.errors import InputError
 from mlbench.metrics.registry import METRIC_NAMES
 from mlbench.tasks.registry import TASK_NAMES, find_task
@@ -107,6 +109,10 @@ def run(
     out: Annotated[
         Path | None, Option(metavar="FILE.json", help="Default: a new file in results/.")
     ] = None,
+    predictions: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Save every held-out prediction: .csv or .parquet."),
+    ] = None,
     resume: Annotated[
         bool,
         Option("--resume", help="Run only what --out, or this config's newest result, is missing."),
@@ -135,6 +141,8 @@ def run(
         plot_format(plot)
     if save_config and save_config.suffix.lower() not in (".yaml", ".yml"):
         raise InputError("a config's name must end in .yaml or .yml.", save_config)
+    if predictions:
+        check_predictions(predictions, resume)
     from mlbench.cli.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.config.shipped import find_config, is_data_file
@@ -172,17 +180,23 @@ def run(
     else:
         plan = make_plan(path, overrides)
     plan.started = started
+    if predictions:
+        from mlbench.runner.predictions.files import check_unused
+
+        check_unused(predictions, plan, [path, out, plot, save_config])
     if dry_run:
         from mlbench.report.preview import render_plan
 
         print(render_plan(plan))
     else:
+        from mlbench.runner.predictions.spool import Spool
         from mlbench.runner.run import Run
 
         is_part = overrides.only or overrides.libraries is not None
         plan_all = partial(_plan_all, path, overrides, is_data) if is_part else None
-        running = Run(plan, out, progress, resume, scheduler, plan_all)
-        raise typer.Exit(_carry_out(running, progress, details, plot))
+        with contextlib.closing(Spool()) if predictions else contextlib.nullcontext() as spool:
+            running = Run(plan, out, progress, resume, scheduler, plan_all, spool)
+            raise typer.Exit(_carry_out(running, progress, details, plot, predictions))
 
 
 def _plan_all(
@@ -221,7 +235,9 @@ def _interrupt_once(number: int, frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def _carry_out(running: "Run", progress: "Progress", details: bool, plot: Path | None) -> int:
+def _carry_out(
+    running: "Run", progress: "Progress", details: bool, plot: Path | None, predictions: Path | None
+) -> int:
     from mlbench.results.analysis.agreement import check_agreement
 
     interrupted = False
@@ -241,6 +257,8 @@ def _carry_out(running: "Run", progress: "Progress", details: bool, plot: Path |
     if running.result is None:
         return 130
     print(f"Saved {printable(str(running.path))}", file=sys.stderr)
+    if predictions and not interrupted:
+        save_predictions(running, predictions)
     if plot and not interrupted:
         draw_regions(running.result, plot)
     cases = running.result.cases

@@ -18,6 +18,13 @@ class Attribute:
     kind: Kind = "numeric"
     values: tuple[str, ...] = ()
 
+    def labels(self, cells: np.ndarray) -> np.ndarray:
+        """`cells` as the file wrote them: numbers, or for text strings and None if missing."""
+        if self.kind in ("numeric", "date"):
+            return cells
+        names = np.array([*self.values, None], dtype=object)
+        return names[np.nan_to_num(cells, nan=-1).astype(np.intp)]
+
 
 @dataclass(frozen=True)
 class Numbered(Sequence[Attribute]):
@@ -73,7 +80,4 @@ class Dataset:
     @property
     def labels(self) -> np.ndarray:
         """`y` as the file wrote it: numbers, or for a text target strings and None if missing."""
-        if self.target.kind in ("numeric", "date"):
-            return self.y
-        names = np.array([*self.target.values, None], dtype=object)
-        return names[np.nan_to_num(self.y, nan=-1).astype(np.intp)]
+        return self.target.labels(self.y)

@@ -22,16 +22,20 @@ def level_counts(attributes: Sequence[Attribute]) -> dict[int, int]:
 
 @dataclass(frozen=True)
 class Part:
-    """Rows with their target, as its task codes it. The rows of a fit have their `groups`."""
+    """Rows with their target, as its task codes it. The rows of a fit have their `groups`.
+    `rows` are their numbers in the file that they came from."""
 
     X: Any
     y: np.ndarray
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
+    rows: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Part":
-        weights, groups = (one if one is None else one[rows] for one in (self.weights, self.groups))
-        return Part(self.X[rows], self.y[rows], weights, groups)
+        optional = (
+            one if one is None else one[rows] for one in (self.weights, self.groups, self.rows)
+        )
+        return Part(self.X[rows], self.y[rows], *optional)
 
     def arrays(self) -> dict[str, np.ndarray]:
         X = self.X
@@ -42,15 +46,24 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The target as it was read: `ys` has every row of the training file, and of any test file."""
+
+    target: Attribute
+    ys: list[np.ndarray]
+
+
+@dataclass(frozen=True)
 class PreparedData:
-    """Rows in one of `groups` stay together. `leaks` names the columns that were left out as such,
-    and is not stored."""
+    """Rows in one of `groups` stay together. `leaks` names the columns that were left out as such.
+    It and `origin` are not stored."""
 
     train: Part
     test: Part | None
     attributes: Sequence[Attribute]
     groups: np.ndarray | None = None
     leaks: tuple[str, ...] = ()
+    origin: Origin | None = None
 
     @cached_property
     def nominal(self) -> dict[int, int]:
@@ -80,7 +93,7 @@ class PreparedData:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, with_rows: bool = False) -> None:
         from mlbench.data.formats.mlb.writer import write_as_held
 
         folder.mkdir()
@@ -90,15 +103,18 @@ class PreparedData:
                 target = Attribute(part.y.dtype.name)  # a `.mlb` file's target opens as float64
                 data = Dataset(part.X, part.y, self.attributes, target, part.weights, part.groups)
                 write_as_held(data, folder / f"{name}.mlb")
+                if with_rows and part.rows is not None:
+                    np.save(folder / f"{name}-rows.npy", part.rows)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         from mlbench.data.loading import load
 
-        def part(data: Dataset) -> Part:
+        def part(data: Dataset, name: str) -> Part:
+            rows = np.load(file) if (file := folder / f"{name}-rows.npy").exists() else None
             # Copied, as mapped pages would be read in under the clock.
-            return Part(data.X.copy(), data.y.astype(data.target.name), data.weights)
+            return Part(data.X.copy(), data.y.astype(data.target.name), data.weights, rows=rows)
 
         train, tested = load(folder / "train.mlb"), folder / "test.mlb"
-        test = part(load(tested)) if tested.exists() else None
-        return cls(part(train), test, train.attributes, train.groups)
+        test = part(load(tested), "test") if tested.exists() else None
+        return cls(part(train, "train"), test, train.attributes, train.groups)

@@ -26,7 +26,7 @@ class Listener:
 
 @dataclass
 class Driver:
-    """`folders` hold the plan's datasets. `tunes` is passed on in each `Job`."""
+    """`folders` hold the plan's datasets. `tunes` and `keeps_predictions` are for each `Job`."""
 
     plan: Plan
     folders: dict[str, Path]
@@ -35,6 +35,7 @@ class Driver:
     budget: Budget = field(default_factory=lambda: Budget(None, 0, []))
     retakes: Retakes | None = None
     tunes: bool = True
+    keeps_predictions: bool = False
 
     def take_samples(self, cases: list[CaseResult], repeats: int) -> None:
         budget, starmap = self.budget, self.executor.starmap
@@ -60,6 +61,7 @@ class Driver:
             threads=case.threads or config.threads or 1,
             import_paths=self.plan.import_paths,
             tunes=self.tunes,
+            keeps_predictions=self.keeps_predictions and case.setting is None,
         )
 
         def sample() -> Reply:

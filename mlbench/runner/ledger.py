@@ -7,6 +7,7 @@ from mlbench.experiment.planning.case import Case
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results.record import CaseResult, Result
 from mlbench.runner.driver import Listener
+from mlbench.runner.predictions.spool import Spool
 from mlbench.runner.protocol import Reply
 from mlbench.runner.provenance.identity import Identities
 from mlbench.runner.schedule import samples_left
@@ -26,9 +27,15 @@ class Ledger(Listener):
     """Call `save` after the last sample, which may be unsaved."""
 
     def __init__(
-        self, plan: Plan, result: Result, observer: Observer, save: Callable[[], None]
+        self,
+        plan: Plan,
+        result: Result,
+        observer: Observer,
+        save: Callable[[], None],
+        spool: Spool | None,
     ) -> None:
         self.result, self.save, self._plan, self._observer = result, save, plan, observer
+        self._spool = spool
         # Both take time in proportion to the cases, and so cannot follow each of very many samples.
         self._saving = Throttle(save, _TRIFLING_SAVE_SECONDS)
         self._counting = Throttle(self._count_samples, _TRIFLING_COUNT_SECONDS)
@@ -56,6 +63,8 @@ class Ledger(Listener):
         self._samples_left -= self._samples_left > 0
         self.result.overhead_seconds.add(reply.overheads)
         self._saving.run_if_due()
+        if self._spool:
+            self._spool.add(case, reply)
         self._observer.ended(case, reply)
 
     def start_over(self, experiment: str) -> None:

@@ -45,7 +45,8 @@ class Job(BaseModel):
     `allowance` is its share of the run's budget: wall seconds for warming up and timing.
     `time_left` is what remains of the budget, for all its stages. `choice` is that of the last
     reply for its row, which a worker that has since ended may have made. If it `tunes`, the case
-    is timed at its best: in its quickest setup, and with its caches warm.
+    is timed at its best: in its quickest setup, and with its caches warm. If it
+    `keeps_predictions`, they come back in the reply.
     """
 
     case: Case
@@ -58,13 +59,14 @@ class Job(BaseModel):
     time_left: float | None = None
     choice: dict[str, Any] | None = None
     tunes: bool = False
+    keeps_predictions: bool = False
 
 
 class Reply(BaseModel):
     """`uncached_seconds` went on compiling kernels that were not in the cache.
 
     A case's first reply has `library`, in `imported` the place of each top-level module, and in
-    `choice` the setup that it runs in.
+    `choice` the setup that it runs in. `predictions` is a packed `Predicted`.
     """
 
     status: Status = "ok"
@@ -77,6 +79,7 @@ class Reply(BaseModel):
     choice: dict[str, Any] | None = None
     trace: list[TracePoint] | None = None
     regions: Regions | None = None
+    predictions: str | None = None
     uncached_seconds: float = 0
     stopped_after: float | None = None
 

@@ -17,6 +17,7 @@ from mlbench.runner.executors.limits import Limits
 from mlbench.runner.executors.local import LocalExecutor
 from mlbench.runner.ledger import Ledger, Observer
 from mlbench.runner.notices import notify
+from mlbench.runner.predictions.spool import Spool
 from mlbench.runner.provenance.environment import empty_result
 from mlbench.runner.resume.earlier import find_earlier, is_unfinished, keep_a_copy, resume
 from mlbench.runner.resume.unselected import PlanAll, Unselected
@@ -29,6 +30,7 @@ class Run:
     """`result` and `path` are set once the data is loaded, and stay valid if interrupted.
 
     `plan_all` is for a plan that is only part of its config. Resuming then keeps the other parts.
+    A `spool` gets the predictions.
     """
 
     plan: Plan
@@ -37,6 +39,7 @@ class Run:
     resumes: bool = False
     scheduler: str | None = None
     plan_all: PlanAll | None = None
+    spool: Spool | None = None
     result: Result | None = None
 
     def carry_out(self) -> None:
@@ -66,7 +69,15 @@ class Run:
             result = ledger.result
             executor.start(case for case in plan.cases if case.library not in plan.absent)
             budget = self._begin(result, earlier, [result.environment.host], scratch)
-            driver = Driver(plan, folders, executor, ledger, budget, Retakes())
+            driver = Driver(
+                plan,
+                folders,
+                executor,
+                ledger,
+                budget,
+                Retakes(),
+                keeps_predictions=bool(self.spool),
+            )
             driver.take_samples(result.cases, plan.config.repeats)
             driver.take_diagnostics(result.cases, result.datasets)
             ledger.save()
@@ -80,13 +91,21 @@ class Run:
             folders, ledger = self._stage(scratch)
             cluster.describe(ledger.result.environment)
             budget = self._begin(ledger.result, earlier, list(cluster.hosts), scratch)
-            driver_on = partial(Driver, self.plan, folders, listener=ledger, budget=budget)
+            driver_on = partial(
+                Driver,
+                self.plan,
+                folders,
+                listener=ledger,
+                budget=budget,
+                keeps_predictions=bool(self.spool),
+            )
             Spreader(cluster, ledger, driver_on).take_samples()
 
     def _stage(self, scratch: Path) -> tuple[dict[str, Path], Ledger]:
-        folders, datasets = stage_datasets(self.plan, scratch, self.observer.loading)
+        folders, datasets = stage_datasets(self.plan, scratch, self.observer.loading, self.spool)
         running = empty_result(self.plan, datasets)
-        return folders, Ledger(self.plan, running, self.observer, partial(self._save_with, running))
+        save = partial(self._save_with, running)
+        return folders, Ledger(self.plan, running, self.observer, save, self.spool)
 
     def _save_with(self, running: Result) -> None:
         """`running` may be only part of `result`, and a cluster replaces cases that start again."""

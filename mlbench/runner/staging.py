@@ -12,20 +12,24 @@ from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.experiment.prepare.splits import Split, fold_of_rows
 from mlbench.results.record import DatasetRecord
 from mlbench.runner.child.diagnostics import scatter_of
+from mlbench.runner.predictions.spool import Spool
 
 
 def stage_datasets(
-    plan: Plan, scratch: Path, announce: Callable[[str], None] = lambda name: None
+    plan: Plan,
+    scratch: Path,
+    announce: Callable[[str], None] = lambda name: None,
+    spool: Spool | None = None,
 ) -> tuple[dict[str, Path], list[DatasetRecord]]:
     """Each dataset's folder by its name, and their records."""
     folders, records = {name: scratch / str(at) for at, name in enumerate(plan.datasets)}, []
     for name, folder in folders.items():
         announce(name)
-        records.append(stage_dataset(plan, name, folder))
+        records.append(stage_dataset(plan, name, folder, spool))
     return folders, records
 
 
-def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
+def stage_dataset(plan: Plan, name: str, folder: Path, spool: Spool | None = None) -> DatasetRecord:
     data, seed = plan.datasets[name], plan.config.seed
     cases = [case for case in plan.cases if case.dataset == name]
     # Cases that use no target can share the rows of those that do.
@@ -35,8 +39,10 @@ def stage_dataset(plan: Plan, name: str, folder: Path) -> DatasetRecord:
     search_folds = max(case.search_folds or 0 for case in cases)
     if prepared.units < 2 * search_folds:
         raise InputError(f"it is too small to search on {search_folds} folds.", data.train or name)
+    if spool and prepared.origin:
+        spool.origins[name] = prepared.origin
     try:
-        prepared.save(folder)
+        prepared.save(folder, with_rows=spool is not None)
     except OSError as error:
         advice = "Set TMPDIR to a folder with room for it."
         raise InputError(f"cannot store the data for the run: {error}. {advice}") from error

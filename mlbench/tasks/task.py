@@ -48,6 +48,11 @@ class Task(ABC):
         """The training and test targets as a run holds them. Refuses a target of the wrong kind,
         unless the user insists."""
 
+    def labels(self, target: Attribute, ys: list[np.ndarray]) -> np.ndarray | None:
+        """The file's own label for each code that a model may predict, given the targets as they
+        were read. None if predictions stand for themselves."""
+        return None
+
     @abstractmethod
     def strata(self, y: np.ndarray) -> np.ndarray:
         """A small whole number for each row. Every split spreads each number evenly."""
@@ -79,3 +84,10 @@ class SupervisedTask(Task):
         self, answers: Any, model: Any, classes: np.ndarray, truth: np.ndarray, metric: Metric
     ) -> tuple[np.ndarray, Scorer]:
         """From what that method returned: a prediction for each row, and the score by `metric`."""
+
+    def probabilities(
+        self, model: Any, answers_of: Callable[[str], Any], classes: np.ndarray, rows: int
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """The classes that the model knows, and a column of probabilities for each, if it gives
+        any. `answers_of` calls the model's method of that name on the test rows."""
+        return None

@@ -121,3 +121,8 @@ class Strict(LinearDiscriminantAnalysis):
     def fit(self, X, y):
         assert set(y) == set(range(len(set(y))))
         return super().fit(X, y)
+
+
+class Unseeded(Sign):
+    def predict(self, X):
+        return np.random.default_rng().integers(2, size=len(X))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.dataset import Dataset
-from mlbench.data.prepared import Part, PreparedData
+from mlbench.data.prepared import Origin, Part, PreparedData
 from mlbench.errors import InputError
 from mlbench.experiment.config.model import Data
 from mlbench.experiment.prepare.features import Features, choose_features
@@ -62,7 +62,8 @@ def prepare(
         parts.append(replace(part if rows.all() else part.take(np.flatnonzero(rows)), y=y))
     groups = None if sets[0].groups is None else sets[0].groups[kept[0]]
     tested = parts[1] if parts[1:] else None
-    prepared = PreparedData(parts[0], tested, features.attributes, groups, tuple(features.leaks))
+    leaks, origin = tuple(features.leaks), Origin(train.target, [one.y for one in sets])
+    prepared = PreparedData(parts[0], tested, features.attributes, groups, leaks, origin)
     if task.is_supervised:
         said = len(notes)
         if data.copies != "allow":
@@ -91,7 +92,7 @@ def _part(dataset: Dataset, features: Features, dtype: str) -> Part:
     lay_out = sparse.csr_array if sparse.issparse(X) else np.ascontiguousarray
     weights = None if dataset.weights is None or np.all(dataset.weights == 1) else dataset.weights
     with np.errstate(over="ignore"):  # infinities are refused, with their place
-        return Part(lay_out(X, dtype=dtype), dataset.y, weights)
+        return Part(lay_out(X, dtype=dtype), dataset.y, weights, rows=np.arange(len(dataset.y)))
 
 
 def _without_leaking_copies(

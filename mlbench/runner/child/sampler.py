@@ -77,9 +77,9 @@ class Sampler:
         if job.step.diagnostic:
             self._send(Message(stage="timing"))  # it has a sample's limits
             return diagnose(library, job, choice.setup, self._split_cache, self.compiler)
-        measurement = self._measure(library, job, choice.setup)
-        measurement.sample.chosen = choice.description or None
-        reply = Reply(measurement=measurement)
+        reply = self._measure(library, job, choice.setup)
+        assert reply.measurement
+        reply.measurement.sample.chosen = choice.description or None
         if is_new:
             reply.library = _describe(library, self._code_hash(modules_named(job.case)))
             reply.imported, reply.choice = imported_places(), asdict(choice)
@@ -105,18 +105,16 @@ class Sampler:
             self._split_cache.discard_if_changed()
         return choice
 
-    def _measure(self, library: Library, job: Job, setup: Setup) -> Measurement:
+    def _measure(self, library: Library, job: Job, setup: Setup) -> Reply:
         for _ in range(_MAX_ATTEMPTS - 1):
-            if measurement := self._attempt(library, job, setup, is_last=False):
-                return measurement
+            if reply := self._attempt(library, job, setup, is_last=False):
+                return reply
             self._split_cache.discard_if_changed()
-        measurement = self._attempt(library, job, setup, is_last=True)
-        assert measurement
-        return measurement
+        reply = self._attempt(library, job, setup, is_last=True)
+        assert reply
+        return reply
 
-    def _attempt(
-        self, library: Library, job: Job, setup: Setup, is_last: bool
-    ) -> Measurement | None:
+    def _attempt(self, library: Library, job: Job, setup: Setup, is_last: bool) -> Reply | None:
         """None if numba compiled under the clock, so that the sample must be taken again."""
         with self._stages.enter("preparing", "preparing"):
             view, params = self._prepare(library, job)
@@ -143,10 +141,12 @@ class Sampler:
             measurement.notes.append("compiles on every call, so its times include that")
         with self._stages.enter("scoring", "preparing"):
             trial.finish(measurement)
+            found = trial.predictions(measurement.notes) if job.keeps_predictions else None
+            predictions = found.pack() if found else None
         warned = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
         if warned and measurement.sample.converged is None and job.case.library == "import":
             measurement.sample.converged = False
-        return measurement
+        return Reply(measurement=measurement, predictions=predictions)
 
     def _time_again(self, trial: Trial, first: Measurement) -> Measurement:
         """The `first` run gives the peak memory, and leaves the caches and the heap warm."""

@@ -4,6 +4,8 @@ import math
 import pickle
 import time
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from mlbench.runner.child import balancing, scoring
 from mlbench.runner.child.compilation import CompilerWatch
 from mlbench.runner.child.models import create_model
 from mlbench.runner.child.peak_memory import PeakMemory
+from mlbench.runner.child.predicted import Predicted
 from mlbench.runner.child.split_cache import View
 from mlbench.runner.child.threads import longest_wait_since, waits_by_thread
 from mlbench.runner.child.tuning.setups import AS_GIVEN, Setup
@@ -62,6 +65,7 @@ class Trial:
             self._method = view.task.prediction_method(self._predictor, job.case.metric_entry)
         self.compiler_share = 0.0
         self._predicted: Any = None
+        self._scored: np.ndarray | None = None
         self._neighbours: np.ndarray | None = None
         self._states: dict[str, Any] = {}
 
@@ -205,10 +209,40 @@ class Trial:
         predicted, scorer = task.read_answers(
             self._predicted, self._predictor, self._view.classes, test.y, metric
         )
+        self._scored = predicted
         scoring.enter_scores(sample, task, metric, predicted, scorer, test)
         is_a_count = metric.counts_rows and self._view.train.weights is None
         if not (is_a_count or case.folds or case.setting or sample.repeat):
             sample.jackknife = scoring.jackknife(task, metric, scorer, test)
+
+    def predictions(self, notes: list[str]) -> Predicted | None:
+        """After `finish`: those that were scored, or the training rows' own if nothing is held
+        out. What the score did not need must not fail the case, and only adds to `notes`."""
+        task, test, train = self._view.task, self._view.test, self._view.train
+        found = None
+        try:
+            if not isinstance(task, SupervisedTask):
+                labels = getattr(self._model, "labels_", None)
+                labels = self._answers_of("predict", train) if labels is None else labels
+                assert train.rows is not None
+                return Predicted(train.rows, np.asarray(labels, np.float64).reshape(len(train.y)))
+            if test and test.rows is not None and self._scored is not None:
+                found = Predicted(test.rows, self._scored, test.weights)
+                answers_of = partial(self._answers_of, part=test)
+                more = task.probabilities(
+                    self._predictor, answers_of, self._view.classes, len(test.y)
+                )
+                found = replace(found, classes=more[0], probabilities=more[1]) if more else found
+        except Exception as error:
+            lost = "probabilities" if found else "predictions"
+            notes.append(f"its {lost} could not be saved: {error!r:.200}")
+        return found
+
+    def _answers_of(self, method: str, part: Part) -> Any:
+        if part is self._view.test and method == self._method:
+            return self._predicted
+        with self._setup.for_predicting().limit_threads():
+            return getattr(self._predictor, method)(self._setup.lay_out(part.X))
 
     def outcome(self) -> Outcome:
         train, X = self._train, self._setup.lay_out(self._train.X)

@@ -34,7 +34,7 @@ class ChildProcess:
     """A child that reads and writes one message a line. This much works on Windows too."""
 
     def __init__(self, process: Child) -> None:
-        self._process, self._unread = process, b""
+        self._process, self._unread = process, bytearray()
         self._family = [psutil.Process(process.pid)]
         self._exit_code: int | None = None
         self._pending_read: futures.Future[bytes] | None = None
@@ -47,14 +47,16 @@ class ChildProcess:
 
     def receive_line(self, wait: float | None) -> bytes | None:
         """The next line, or None after `wait` seconds. Raises EOFError if the child ended."""
-        while b"\n" not in self._unread:
+        searched = 0  # a line of predictions can be very long
+        while (end := self._unread.find(b"\n", searched)) < 0:
+            searched = len(self._unread)
             arrived = self._read(wait)
             if arrived is None and _is_alive(self._family[0]):  # its children may hold the pipe
                 return None
             if not arrived:
                 raise EOFError
             self._unread += arrived
-        line, self._unread = self._unread.split(b"\n", 1)
+        line, self._unread = bytes(self._unread[:end]), self._unread[end + 1 :]
         return line
 
     def _read(self, wait: float | None) -> bytes | None:

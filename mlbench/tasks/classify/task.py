@@ -1,7 +1,7 @@
 """Classes are numbered from 0 in the order of their codes. A model gets 0 to k − 1 even if its
 training rows lack some, so its answers are numbered back before they are scored."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -35,8 +35,11 @@ class Classification(SupervisedTask):
         self, target: Attribute, ys: list[np.ndarray], insist: bool, file: Any
     ) -> list[np.ndarray]:
         check_classes(target, ys[0], insist, file)
-        classes = np.unique(np.concatenate(ys))
+        classes = _codes(ys)
         return [np.searchsorted(classes, y) for y in ys]
+
+    def labels(self, target: Attribute, ys: list[np.ndarray]) -> np.ndarray:
+        return target.labels(_codes(ys))
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y
@@ -66,7 +69,7 @@ class Classification(SupervisedTask):
         if metric.method == "predict":
             predicted = read_classes(answers, classes, len(truth))
             return predicted, partial(metric.compute, truth, predicted)
-        columns = classes[np.asarray(getattr(model, "classes_", range(len(classes))), np.intp)]
+        columns = _columns(model, classes)
         scores = _checked(np.asarray(answers, np.float64), (len(truth), len(columns)), metric)
         # A class that the model never saw has no probability, and ranks all rows alike.
         by_class = np.zeros((len(truth), 1 + max(truth.max(), columns.max())))
@@ -76,16 +79,39 @@ class Classification(SupervisedTask):
             return predicted, _each_against_the_rest(by_class, truth, metric)
         return predicted, partial(metric.compute, truth, by_class)
 
+    def probabilities(
+        self, model: Any, answers_of: Callable[[str], Any], classes: np.ndarray, rows: int
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        if not hasattr(model, "predict_proba"):
+            return None
+        columns, found = _columns(model, classes), answers_of("predict_proba")
+        return columns, _probabilities(np.asarray(found, np.float64), (rows, len(columns)))
+
+
+def _codes(ys: list[np.ndarray]) -> np.ndarray:
+    codes = np.unique(np.concatenate(ys))
+    return codes[~np.isnan(codes)]
+
+
+def _columns(model: Any, classes: np.ndarray) -> np.ndarray:
+    """The run's class for each column of the model's scores."""
+    return classes[np.asarray(getattr(model, "classes_", range(len(classes))), np.intp)]
+
 
 def _checked(scores: np.ndarray, shape: tuple[int, int], metric: Metric) -> np.ndarray:
-    if metric.method == "ranking":
-        if scores.ndim == 1 and shape[1] == 2:
-            scores = np.column_stack([-scores, scores])
-        if scores.shape != shape:
-            raise Unsupported(f"it gives no score for each class, so it has no {metric.title}")
-    elif scores.shape != shape:
+    if metric.method != "ranking":
+        return _probabilities(scores, shape)
+    if scores.ndim == 1 and shape[1] == 2:
+        scores = np.column_stack([-scores, scores])
+    if scores.shape != shape:
+        raise Unsupported(f"it gives no score for each class, so it has no {metric.title}")
+    return scores
+
+
+def _probabilities(scores: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    if scores.shape != shape:
         raise ValueError(f"predict_proba returned shape {scores.shape}")
-    elif not np.allclose(scores.sum(axis=1), 1, atol=1e-3):
+    if not np.allclose(scores.sum(axis=1), 1, atol=1e-3):
         raise ValueError("predict_proba returned rows that do not sum to 1")
     return scores
 

@@ -122,3 +122,13 @@ def test_a_local_run_opens_no_port(tmp_path):
     process.terminate()
     process.communicate()
     assert connections == []
+
+
+def test_two_hosts_give_a_local_runs_predictions(cluster, tmp_path):
+    cluster.add_workers("a", "b")
+    for options in (["here.csv"], ["there.csv", "--scheduler", cluster.address]):
+        done = mlbench(tmp_path, *RUN, "--predictions", *options)
+        assert done.returncode == 0, done.stderr
+    here, there = ((tmp_path / name).read_text() for name in ("here.csv", "there.csv"))
+    assert here == there
+    assert here.count("\n") > 1000

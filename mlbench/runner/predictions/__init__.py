@@ -1,0 +1,1 @@
+"""`--predictions`: gather what workers predicted, and write it as one table."""
