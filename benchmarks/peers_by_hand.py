@@ -34,7 +34,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from mlbench.experiment.config.model import Config
-from mlbench.experiment.planning.parameters import interface_of
+from mlbench.experiment.planning.parameters import signature_of
 from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.results import storage
 from mlbench.results.analysis.timing import median_time
@@ -223,7 +223,7 @@ def task_of(case: CaseResult, result: Result, scratch: Path, splits: SplitCache)
         load_prepared(data, config.seed, task)[0].save(folder)
     job = Job(case=case, data=folder, seed=config.seed)
     view = splits.view(job, raw=False)
-    params = interface_of(case.algorithm).defaults | params_for(job, view)
+    params = signature_of(case.algorithm).defaults | params_for(job, view)
     rows = view.train.X, view.train.y, view.test.X if view.test else None
     return Task(case.library, case.algorithm, params, config.seed, *rows)
 

@@ -24,7 +24,7 @@ def list_algorithms(
     """
     from mlbench.algorithms.registry import ALGORITHMS
     from mlbench.experiment.config.shipped import shipped_configs
-    from mlbench.experiment.planning.parameters import REQUIRED, interface_of
+    from mlbench.experiment.planning.parameters import REQUIRED, signature_of
     from mlbench.peers.registry import LIBRARY_NAMES, find_library
     from mlbench.wording import suggestion
 
@@ -37,7 +37,7 @@ def list_algorithms(
         max(page_width(), 20), indent, indent, break_on_hyphens=False, break_long_words=False
     )
     for name in names:
-        interface = interface_of(name)
+        interface = signature_of(name)
         offering = ", ".join(library.name for library in libraries if library.offers(name, {}))
         parameters = [
             key if default is REQUIRED else f"{key}={default}"

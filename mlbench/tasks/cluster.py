@@ -20,8 +20,8 @@ class Clustering(Task):
     default_metric = "objective"
     best_title = "Lowest objective"
 
-    def claims(self, estimator_class: Any, parameters: Collection[str]) -> bool:
-        return hasattr(estimator_class, "fit_predict") or "n_clusters" in parameters
+    def claims(self, estimator: Any, parameters: Collection[str]) -> bool:
+        return hasattr(estimator, "fit_predict") or "n_clusters" in parameters
 
     def encode_target(
         self, target: Attribute, ys: list[np.ndarray], insist: bool, file: Any

@@ -38,8 +38,8 @@ class Task(ABC):
         return isinstance(self, SupervisedTask)
 
     @abstractmethod
-    def claims(self, estimator_class: Any, parameters: Collection[str]) -> bool:
-        """Whether a class that a config names by import path does this task."""
+    def claims(self, estimator: Any, parameters: Collection[str]) -> bool:
+        """Whether a model that a config names by import path, or its class, does this task."""
 
     @abstractmethod
     def encode_target(

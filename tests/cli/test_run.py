@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import sys
 import time
@@ -8,6 +9,7 @@ import psutil
 import pytest
 
 from tests.cli.running import mlbench, sign, start, write_config
+from tests.runner import pipelines
 
 
 def cases_in(path):
@@ -140,3 +142,21 @@ def test_stopping_keeps_finished_rows_and_leaves_no_process(tmp_path, stop):
     if stop == signal.SIGINT:
         assert process.returncode == 130
         assert "GaussianNB" in out
+
+
+def test_pipelines_of_every_kind_search_alike_on_weighted_rows(tmp_path):
+    shutil.copy(pipelines.__file__, tmp_path)
+    last = {"name": "sklearn.linear_model:LogisticRegression", "label": "model"}
+    steps = {"steps": ["sklearn.preprocessing:StandardScaler", last]}
+    rows = [f"pipelines:{name}" for name in ("Scaled", "make", "ready", "clusters")]
+    rows.append({"name": "sklearn.pipeline:Pipeline", "params": steps})
+    data = {"generate": "models:two_classes", "params": {"weighted": True}}
+    experiment = {"grid": {"model__C": [1e-9, 10]}}
+    write_config(tmp_path, rows, experiment, data=data, repeats=1)
+    done = mlbench(tmp_path, "run", "config.yaml", "--out", "out.json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    cases = cases_in(tmp_path / "out.json")
+    assert cases["clusters"]["objective"] > 0
+    for label in ("Scaled", "make", "ready", "Pipeline"):
+        assert cases[label]["samples"][0]["setting"] == {"model__C": 10}
+        assert cases[label]["error"] == cases["make"]["error"] < 0.05

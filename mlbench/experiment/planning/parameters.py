@@ -2,72 +2,100 @@
 
 import inspect
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from sklearn.utils._param_validation import make_constraint
 
 from mlbench.algorithms.registry import find
 from mlbench.errors import InputError
 from mlbench.experiment.config.document import Document, Place
-from mlbench.peers.imported import import_class
+from mlbench.peers.imported import import_source, is_set_later, parameters_of
+from mlbench.peers.pipelines import final_step
 from mlbench.tasks.registry import TASK_NAMES, find_task
 from mlbench.tasks.task import Task
 from mlbench.wording import suggestion
 
-_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 REQUIRED = inspect.Parameter.empty
 
 
 @dataclass(frozen=True)
-class Interface:
-    """What an algorithm's class takes and does. `defaults` has every named parameter."""
+class Signature:
+    """What an algorithm takes. `estimator` is its class, or whatever its import path leads to.
+
+    `defaults` has every named parameter. `example` is a built model, or else `estimator` again.
+    """
 
     name: str
     estimator: Any
-    task: Task
-    promise: str | None
     defaults: dict[str, Any]
     takes_any: bool
+    example: Any
 
     def takes(self, parameter: str) -> bool:
-        return self.takes_any or parameter in self.defaults
+        if parameter in self.defaults:
+            return True
+        return self.takes_any and not is_set_later(self.estimator, parameter)
 
     def constraints(self, parameter: str) -> list[Any]:
-        declared = getattr(self.estimator, "_parameter_constraints", {}).get(parameter, [])
+        path, _, own = parameter.rpartition("__")
+        owner = parameters_of(self.example)[0].get(path) if path else self.estimator
+        declared = getattr(owner, "_parameter_constraints", {}).get(own, [])
         return [] if declared == "no_validation" else [make_constraint(one) for one in declared]
 
+    def as_built(self, model: Any) -> Self:
+        """With the parameters of the estimators inside `model`, such as `step__C`."""
+        inner = parameters_of(model)[0]
+        defaults = self.defaults | {key: value for key, value in inner.items() if "__" in key}
+        return replace(self, defaults=defaults, example=model)
 
-def interface_of(name: str) -> Interface:
+
+@dataclass(frozen=True)
+class Interface(Signature):
+    """What it does, as well."""
+
+    task: Task
+    promise: str | None
+
+
+def signature_of(name: str) -> Signature:
     """For a registered name, or an import path such as `my_package.models:MySvm`."""
-    algorithm = None if ":" in name else find(name)
-    estimator = algorithm.estimator_class() if algorithm else _import(name)
-    parameters = inspect.signature(estimator).parameters.values()
-    defaults = {one.name: one.default for one in parameters if one.kind in _NAMED}
-    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters)
-    if algorithm:
-        task = find_task(algorithm.task)
-        return Interface(name, estimator, task, algorithm.promise, defaults, takes_any)
+    estimator = _import(name) if ":" in name else find(name).estimator_class()
+    try:
+        return Signature(name, estimator, *parameters_of(estimator), example=estimator)
+    except Exception as error:
+        raise InputError(f"cannot read the parameters of {name!r}: {error}") from error
+
+
+def with_task(signature: Signature) -> Interface:
+    name, last = signature.name, final_step(signature.example)
+    if ":" not in name:
+        algorithm = find(name)
+        return Interface(
+            **vars(signature), task=find_task(algorithm.task), promise=algorithm.promise
+        )
     tasks = list(map(find_task, TASK_NAMES))
     for task in tasks:
-        if task.claims(estimator, defaults):
-            return Interface(name, estimator, task, None, defaults, takes_any)
+        if hasattr(last, "fit") and task.claims(last, parameters_of(last)[0]):
+            return Interface(**vars(signature), task=task, promise=None)
     kinds = " nor a ".join(sorted(task.model_noun for task in tasks))
-    raise InputError(f"{name!r} is neither a {kinds}, or has no `predict`.")
+    what = repr(name) if last is signature.example else f"the last step of {name!r}"
+    raise InputError(f"{what} is neither a {kinds}, or has no `predict`.")
 
 
 def _import(path: str) -> Any:
     try:
-        return import_class(path)
+        return import_source(path)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"importing {path!r} raised {type(error).__name__}: {error}") from error
 
 
-def check_algorithm(name: str, document: Document, place: Place) -> Interface:
+def check_name(name: str, document: Document, place: Place) -> Signature:
     try:
-        return interface_of(name)
+        return signature_of(name)
     except InputError as error:
         module, _, last = name.rpartition(".")
         dotted_class = (
@@ -80,14 +108,14 @@ def check_algorithm(name: str, document: Document, place: Place) -> Interface:
         raise document.error(place, f"{error}{advice}") from error
 
 
-def unknown_parameter(key: str, interfaces: list[Interface]) -> str:
+def unknown_parameter(key: str, interfaces: Sequence[Signature]) -> str:
     names = " or ".join(dict.fromkeys(interface.name for interface in interfaces))
     known = [name for interface in interfaces for name in interface.defaults]
     return f"{key!r} is not a parameter of {names}. {suggestion(key, known)}"
 
 
 def check_value(
-    interface: Interface, key: str, value: Any, document: Document, place: Place
+    interface: Signature, key: str, value: Any, document: Document, place: Place
 ) -> Any:
     """`value` as the estimator wants it: `1e3` is whole where a whole number is asked for."""
     if not interface.takes(key):

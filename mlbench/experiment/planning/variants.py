@@ -7,11 +7,10 @@ from typing import Any
 
 from mlbench.experiment.config.document import Document, Place
 from mlbench.experiment.config.model import MAX_CASES, Entry, Experiment
-from mlbench.experiment.planning.nesting import check_parameter
+from mlbench.experiment.planning.nesting import Given, check_algorithm, check_parameter
 from mlbench.experiment.planning.parameters import (
     REQUIRED,
     Interface,
-    check_algorithm,
     unknown_parameter,
 )
 from mlbench.experiment.search import warm_starts
@@ -45,10 +44,11 @@ def check_variants(
     experiment: Experiment, has_folds: bool, document: Document, place: Place
 ) -> list[Variant]:
     """The experiment's own parameters and grid go to those of its algorithms that take them."""
-    variants = []
+    variants, shared = [], _first_setting(experiment, place)
     for at, entry in enumerate(experiment.algorithms):
-        interface = check_algorithm(entry.name, document, (*place, "algorithms", at, "name"))
-        variants.append(Variant(interface, entry.label, (*place, "algorithms", at)))
+        here = (*place, "algorithms", at)
+        interface = check_algorithm(entry.name, _first_setting(entry, here), shared, document, here)
+        variants.append(Variant(interface, entry.label, here))
     interfaces = [variant.interface for variant in variants]
     for section in ("params", "grid"):
         for key in getattr(experiment, section):
@@ -70,6 +70,11 @@ def check_variants(
     _label(rows, document)
     _check_against(rows, document)
     return rows
+
+
+def _first_setting(source: Experiment | Entry, place: Place) -> Given:
+    given: Given = {key: (one, (*place, "params", key)) for key, one in source.params.items()}
+    return given | {key: (one[0], (*place, "grid", key, 0)) for key, one in source.grid.items()}
 
 
 def _take(

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from mlbench.data.prepared import Part
-from mlbench.experiment.planning.parameters import interface_of
+from mlbench.experiment.planning.parameters import signature_of
+from mlbench.peers.imported import is_plain_class
+from mlbench.peers.pipelines import final_step, fit_keyword
 
 Method = Literal["weights", "decisions", "resampling"]
 
@@ -24,16 +25,20 @@ _OWN_WEIGHTS = (
 
 def choose_method(model: Any, algorithm: str, params: dict[str, Any]) -> Method | None:
     """None for a model that was given class weights of its own."""
-    settings = interface_of(algorithm).defaults | params
+    signature, last = signature_of(algorithm), final_step(model)
+    settings = signature.defaults | params
+    reported = last.get_params(deep=False) if hasattr(last, "get_params") else {}
+    if not is_plain_class(signature.estimator):
+        settings |= reported
     if any(settings.get(name) is not None and settings[name] is not False for name in _OWN_WEIGHTS):
         return None
     # Many trees fit every training row whatever its weight, but their probabilities are good.
-    names = {*settings, *(model.get_params(deep=False) if hasattr(model, "get_params") else ())}
+    names = {*settings, *reported}
     is_many_trees = names & {"max_features", "subsample"} and names & {
         "n_estimators",
         "learning_rate",
     }
-    takes_weights = has_fit_parameter(model, "sample_weight")
+    takes_weights = fit_keyword(model, "sample_weight") is not None
     if hasattr(model, "predict_proba") and (is_many_trees or not takes_weights):
         return "decisions"
     return "weights" if takes_weights else "resampling"

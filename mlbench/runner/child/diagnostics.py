@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.prepared import Part, PreparedData
-from mlbench.experiment.planning.parameters import interface_of
+from mlbench.experiment.planning.parameters import signature_of
 from mlbench.experiment.prepare.splits import spread_rows
 from mlbench.peers.library import Library
 from mlbench.results import packing
@@ -41,7 +41,7 @@ def _trace(
 ) -> list[TracePoint]:
     """Fit afresh with 1, 2, 4... iterations. That needs no hook, so it treats libraries alike."""
     params, view = params_for(job, view), replace(view, test=None)
-    cap = (interface_of(job.case.algorithm).defaults | params)["max_iter"]
+    cap = (signature_of(job.case.algorithm).defaults | params)["max_iter"]
     points: list[TracePoint] = []
     for max_iter in [*(2**power for power in range((cap - 1).bit_length())), cap]:
         trial = Trial(library, job, params | {"max_iter": max_iter}, view, setup)

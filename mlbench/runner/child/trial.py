@@ -9,15 +9,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from mlbench.data.prepared import Part
+from mlbench.experiment.planning.assembly import create_model
 from mlbench.peers.construction import copy_threads, own_threads
 from mlbench.peers.library import Library, Outcome, Problem, Unsupported
+from mlbench.peers.pipelines import final_step, fit_keyword
 from mlbench.results.record import Measurement, Sample
 from mlbench.runner.child import balancing, scoring
 from mlbench.runner.child.compilation import CompilerWatch
-from mlbench.runner.child.models import create_model
 from mlbench.runner.child.peak_memory import PeakMemory
 from mlbench.runner.child.predicted import Predicted
 from mlbench.runner.child.split_cache import View
@@ -55,11 +55,11 @@ class Trial:
             self._balance_classes()
         self._fit_options = {}
         if self._train.weights is not None:
-            if not has_fit_parameter(self._model, "sample_weight"):
+            if not (keyword := fit_keyword(self._model, "sample_weight")):
                 raise Unsupported("it cannot use the rows' weights")
-            self._fit_options["sample_weight"] = self._train.weights
-        if self._train.groups is not None and has_fit_parameter(self._model, "groups"):
-            self._fit_options["groups"] = self._train.groups
+            self._fit_options[keyword] = self._train.weights
+        if self._train.groups is not None and (keyword := fit_keyword(self._model, "groups")):
+            self._fit_options[keyword] = self._train.groups
         self._method = "predict"
         if isinstance(view.task, SupervisedTask):
             self._method = view.task.prediction_method(self._predictor, job.case.metric_entry)
@@ -84,6 +84,10 @@ class Trial:
         if self._class_factors is None:
             return self._model
         return balancing.BalancedDecisions(self._model, self._class_factors)
+
+    @property
+    def _clusters(self) -> Any:
+        return getattr(final_step(self._model), "labels_", None)
 
     def _new_model(self, problem: Problem) -> Any:
         return create_model(self._library, self._job.case.algorithm, self._params, problem)
@@ -195,7 +199,7 @@ class Trial:
             (self._job.data / name).write_bytes(pickle.dumps(state))
         self._add_outcome(measurement)
         sample, task, test = measurement.sample, self._view.task, self._view.test
-        answer = self._neighbours if task.is_supervised else getattr(self._model, "labels_", None)
+        answer = self._neighbours if task.is_supervised else self._clusters
         sample.answer = None if answer is None else scoring.fingerprint(answer)
         if not isinstance(task, SupervisedTask):
             return
@@ -222,7 +226,7 @@ class Trial:
         found = None
         try:
             if not isinstance(task, SupervisedTask):
-                labels = getattr(self._model, "labels_", None)
+                labels = self._clusters
                 labels = self._answers_of("predict", train) if labels is None else labels
                 assert train.rows is not None
                 return Predicted(train.rows, np.asarray(labels, np.float64).reshape(len(train.y)))

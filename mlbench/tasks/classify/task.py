@@ -25,11 +25,14 @@ class Classification(SupervisedTask):
     yardstick = MAJORITY
     has_classes = True
 
-    def claims(self, estimator_class: Any, parameters: Collection[str]) -> bool:
-        from sklearn.base import RegressorMixin
+    def claims(self, estimator: Any, parameters: Collection[str]) -> bool:
+        from sklearn.base import BaseEstimator, RegressorMixin, is_regressor
 
-        is_regressor = issubclass(estimator_class, RegressorMixin)
-        return hasattr(estimator_class, "predict") and not is_regressor
+        if isinstance(estimator, type):
+            regresses = issubclass(estimator, RegressorMixin)
+        else:
+            regresses = isinstance(estimator, BaseEstimator) and is_regressor(estimator)
+        return hasattr(estimator, "predict") and not regresses
 
     def encode_target(
         self, target: Attribute, ys: list[np.ndarray], insist: bool, file: Any

@@ -65,3 +65,9 @@ def test_a_model_with_class_weights_of_its_own_is_not_weighted_twice(score):
 def test_classes_reach_a_model_from_0_and_are_scored_as_the_datasets(score, metric, class_weight):
     found = score(f"{MODELS}:Strict", lone=True, metric=metric, class_weight=class_weight)
     assert found.error < (0.25 if class_weight else 0.06)
+
+
+def test_a_pipeline_is_balanced_once_by_its_last_step(score):
+    ready = "tests.runner.pipelines:ready", "import"
+    own = score(*ready, {"model__class_weight": "balanced"}, class_weight="balanced")
+    assert own.mistakes == score(*ready, class_weight="balanced").mistakes != score(*ready).mistakes
