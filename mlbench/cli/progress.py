@@ -8,8 +8,11 @@ from rich.cells import set_cell_size
 from rich.console import Console
 
 from mlbench.experiment.planning.case import Case
+from mlbench.experiment.search.grids import describe_setting
 from mlbench.report import numbers
+from mlbench.report.naming import case_title, given_name, sweep_words
 from mlbench.runner.executors.limits import FIRST_COMPILATION
+from mlbench.runner.forecast import TimeLeft
 from mlbench.runner.protocol import Reply
 from mlbench.wording import printable
 
@@ -30,6 +33,7 @@ class Progress:
         self._done = self._total = 0
         self._heading = self._loading = ""
         self._has_told_of_compiling = False
+        self._ends, self._ends_at_limit = 0.0, False
 
     def compiling(self) -> None:
         if not self._has_told_of_compiling:
@@ -42,6 +46,10 @@ class Progress:
             self._write(f"Loading {printable(dataset)}\n")
         self._loading = dataset
 
+    def expect(self, left: TimeLeft | None) -> None:
+        self._ends = time.monotonic() + left.seconds if left else 0
+        self._ends_at_limit = bool(left and left.is_limit)
+
     def began(self, case: Case, samples_left: int) -> None:
         self._began = self._logged = time.monotonic()
         self._total = samples_left and self._done + samples_left
@@ -53,9 +61,7 @@ class Progress:
         if activity == FIRST_COMPILATION:
             self.compiling()
         now = time.monotonic()
-        line = (
-            f"{_clock(now - self._started)} {self._heading}: {activity}, {now - self._began:.0f} s"
-        )
+        line = f"{self._times()} {self._heading}: {activity}, {now - self._began:.0f} s"
         if self._is_live:
             self._write("\r" + set_cell_size(line, self._console.width - 1))
         elif now - self._logged >= _LOG_EVERY_SECONDS:
@@ -68,19 +74,28 @@ class Progress:
             what = (
                 numbers.duration(reply.measurement.seconds) if reply.measurement else reply.status
             )
-            self._write(f"{_clock(time.monotonic() - self._started)} {heading}: {what}\n")
+            self._write(f"{self._times()} {heading}: {what}\n")
 
     def clear(self) -> None:
         if self._is_live:
             self._write("\r\x1b[K")
 
+    def _times(self) -> str:
+        """Gone, and left. An estimate that has run out is dropped until there is a new one."""
+        now = time.monotonic()
+        gone, left = _clock(now - self._started), self._ends - now
+        if left < 1:
+            return gone
+        return f"{gone}, {'at most' if self._ends_at_limit else 'about'} {_clock(left)} left"
+
     def _heading_of(self, case: Case) -> str:
         count = f"[{self._done + 1}/{self._total}]" if self._total else "[untimed]"
+        title, name = case_title(case), given_name(case)
         # A label such as `naive` says nothing without its experiment.
-        is_clear = case.label.startswith(case.algorithm)
-        return (
-            f"{count} {printable(case.title if is_clear else f'{case.experiment}, {case.title}')}"
-        )
+        is_clear = case.label.startswith(case.algorithm) or name.casefold() in title.casefold()
+        words = ["" if is_clear else name, title, describe_setting(case.setting or {})]
+        words += sweep_words(case, has_several_datasets=False)
+        return f"{count} {printable(', '.join(filter(None, words)))}"
 
     def _write(self, text: str) -> None:
         with contextlib.suppress(OSError):  # a closed log is no reason to lose the run

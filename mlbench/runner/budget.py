@@ -81,6 +81,9 @@ class Budget:
             _charge(search, case, reply, self._clock() - started - reply.uncached_seconds)
         return reply
 
+    def remaining(self) -> float | None:
+        return self._left() if self.is_set else None
+
     def has_time_for(self, seconds: float) -> bool:
         """Whether work that is not owed, such as a retake, may take so long."""
         return not self.is_set or _CAUTION * seconds < self._left() / (1 + len(self._owed()))

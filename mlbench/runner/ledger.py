@@ -6,25 +6,28 @@ from typing import Protocol
 from mlbench.experiment.planning.case import Case
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results.record import CaseResult, Result
+from mlbench.runner.budget import Budget
 from mlbench.runner.driver import Listener
+from mlbench.runner.forecast import Forecast, TimeLeft
 from mlbench.runner.predictions.spool import Spool
 from mlbench.runner.protocol import Reply
 from mlbench.runner.provenance.identity import Identities
 from mlbench.runner.schedule import samples_left
 from mlbench.runner.throttle import Throttle
 
-_TRIFLING_SAVE_SECONDS, _TRIFLING_COUNT_SECONDS = 5e-3, 2e-4
+_TRIFLING_SAVE_SECONDS, _TRIFLING_COUNT_SECONDS = 5e-3, 1e-3
 
 
 class Observer(Protocol):
     def loading(self, dataset: str) -> None: ...
+    def expect(self, left: TimeLeft | None) -> None: ...
     def began(self, case: Case, samples_left: int) -> None: ...
     def tick(self, activity: str) -> None: ...
     def ended(self, case: Case, reply: Reply) -> None: ...
 
 
 class Ledger(Listener):
-    """Call `save` after the last sample, which may be unsaved."""
+    """Call `save` after the last sample, which may be unsaved. Set `budget` once there is one."""
 
     def __init__(
         self,
@@ -35,7 +38,8 @@ class Ledger(Listener):
         spool: Spool | None,
     ) -> None:
         self.result, self.save, self._plan, self._observer = result, save, plan, observer
-        self._spool = spool
+        self._spool, self._forecast = spool, Forecast()
+        self.budget: Budget | None = None
         # Both take time in proportion to the cases, and so cannot follow each of very many samples.
         self._saving = Throttle(save, _TRIFLING_SAVE_SECONDS)
         self._counting = Throttle(self._count_samples, _TRIFLING_COUNT_SECONDS)
@@ -62,6 +66,8 @@ class Ledger(Listener):
     def entered(self, case: CaseResult, reply: Reply) -> None:
         self._samples_left -= self._samples_left > 0
         self.result.overhead_seconds.add(reply.overheads)
+        self._forecast.note(reply)
+        self._counting.run_if_due()
         self._saving.run_if_due()
         if self._spool:
             self._spool.add(case, reply)
@@ -74,4 +80,7 @@ class Ledger(Listener):
                 fresh.identity = self._identities.of(fresh)
 
     def _count_samples(self) -> None:
-        self._samples_left = samples_left(self.result.cases, self.result.config.repeats)
+        cases, repeats = self.result.cases, self.result.config.repeats
+        self._samples_left = samples_left(cases, repeats)
+        budget_left = self.budget.remaining() if self.budget else None
+        self._observer.expect(self._forecast.time_left(cases, repeats, budget_left))

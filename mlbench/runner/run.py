@@ -68,7 +68,9 @@ class Run:
             folders, ledger = self._stage(scratch)
             result = ledger.result
             executor.start(case for case in plan.cases if case.library not in plan.absent)
-            budget = self._begin(result, earlier, [result.environment.host], scratch)
+            budget = ledger.budget = self._begin(
+                result, earlier, [result.environment.host], scratch
+            )
             driver = Driver(
                 plan,
                 folders,
@@ -90,7 +92,8 @@ class Run:
             cluster.admit_workers()
             folders, ledger = self._stage(scratch)
             cluster.describe(ledger.result.environment)
-            budget = self._begin(ledger.result, earlier, list(cluster.hosts), scratch)
+            hosts = list(cluster.hosts)
+            budget = ledger.budget = self._begin(ledger.result, earlier, hosts, scratch)
             driver_on = partial(
                 Driver,
                 self.plan,
