@@ -29,7 +29,7 @@ def test_a_missing_data_file_is_named(tmp_path):
 def test_a_dry_run_prints_the_plan_and_writes_nothing(tmp_path):
     write_config(tmp_path, [sign("mine", column=1)])
     done = mlbench(tmp_path, "run", "config.yaml", "--dry-run")
-    assert "mine  [import]  column=1" in done.stdout
+    assert "mine  [models]  column=1" in done.stdout
     assert not (tmp_path / "results").exists()
 
 
@@ -41,5 +41,5 @@ def test_out_cannot_replace_a_file_of_another_kind(tmp_path):
 
 def test_list_names_every_algorithm_with_its_parameters_and_libraries(tmp_path):
     listed = mlbench(tmp_path, "list").stdout
-    assert all(f"{name}  [mlbench" in listed for name in ALGORITHMS)
+    assert all(f"{name}: {one.title}  [mlbench" in listed for name, one in ALGORITHMS.items())
     assert "kmeans.hamerly  [mlbench]\n    n_clusters=" in listed

@@ -60,7 +60,7 @@ def test_every_file_ends_in_a_recommendation_or_a_message_that_names_it(corpus, 
             refused[file.name] = str(error)
             continue
         table = as_text(first_samples(plan, tmp_path / str(at)), 80)
-        assert "Recommendation" in table, file
+        assert "Most accurate" in table, file
         recommended.add(file.stem)
     wanted = {"weka_credit_g", "weka_soybean", "uci_letter", "a9a_train", "reuters_acq_train"}
     assert recommended >= wanted

@@ -14,7 +14,7 @@ def test_a_file_gives_a_recommendation_a_plot_and_a_page(tmp_path):
     done = mlbench(tmp_path, "run", "train.csv", *flags.split(), "--out=r.json", "--plot=r.png")
     assert done.returncode == 0, done.stderr
     assert "Rows with no label are left out: 1." in done.stdout
-    assert "Most accurate: logistic.lbfgs" in done.stdout
+    assert "Most accurate: Logistic" in done.stdout
     assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
     logistic = json.loads((tmp_path / "r.json").read_text())["cases"][0]
     assert len(logistic["fit_seconds"]) == 3

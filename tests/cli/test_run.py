@@ -119,9 +119,9 @@ def test_a_disagreement_fails_the_run(tmp_path):
 
 
 def test_our_variants_agree_beside_a_peer(tmp_path):
-    done = mlbench(tmp_path, "run", "digits", "--only", "kmeans.*", "--out", "r.json")
+    done = mlbench(tmp_path, "run", "digits", "--only", "kmeans.*", "--details", "--out", "r.json")
     assert done.returncode == 0, done.stderr
-    assert "kmeans.lloyd, kmeans.hamerly and kmeans.elkan agree" in done.stdout
+    assert "agree on identical clusters: Lloyd's k-means; Hamerly's" in done.stdout
     cases = json.loads((tmp_path / "r.json").read_text())["cases"]
     assert [case["objective"] for case in cases] == pytest.approx([cases[0]["objective"]] * 5)
     assert "init" not in cases[0]["params"]

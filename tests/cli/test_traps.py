@@ -33,12 +33,12 @@ def run(traps, tmp_path):
         ("id_sorted.csv", "left out: 'id'. To keep it: --keep id", 0.55, 0.8),
         ("index_unnamed.csv", "left out: 'Unnamed: 0'. To keep it", 0.55, 0.8),
         ("named_index.parquet", "The target is the column 'label'", 0.55, 0.8),
-        ("distinct_prices.csv", "3 float64 columns", 0, 0.03),
+        ("distinct_prices.csv", "rows, 3 columns", 0, 0.03),
         ("target_twice.csv", "target recoded: 'outcome_code'. To keep it", 0.38, 0.62),
         ("rows_tripled.csv", "200 rows. To split them as usual: --copies allow", 0.35, 0.65),
         ("copies_by_chance.csv", "10 folds of 400 rows", 0, 0.01),
         ("placeholder_30pc.csv", "In 'dose', 'N/K' is read as a missing number", 0.08, 0.22),
-        ("na_feature.csv", "3 float64 columns", 0, 0.03),
+        ("na_feature.csv", "rows, 3 columns", 0, 0.03),
     ],
 )
 def test_the_error_is_the_true_one(run, name, said, low, high):
