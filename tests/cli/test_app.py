@@ -42,4 +42,6 @@ def test_out_cannot_replace_a_file_of_another_kind(tmp_path):
 def test_list_names_every_algorithm_with_its_parameters_and_libraries(tmp_path):
     listed = mlbench(tmp_path, "list").stdout
     assert all(f"{name}: {one.title}  [mlbench" in listed for name, one in ALGORITHMS.items())
-    assert "kmeans.hamerly  [mlbench]\n    n_clusters=" in listed
+    assert (
+        "[mlbench]\n    Lloyd's answer, skipping rows that cannot move.\n    n_clusters=" in listed
+    )
