@@ -52,11 +52,12 @@ def checked_new_data(model: Any, X: Any) -> Any:
 
 
 def _check_parameters(model: Any) -> None:
-    for name, constraints in model._parameter_constraints.items():
+    owner: Any = type(model)
+    for name, constraints in owner._parameter_constraints.items():
         if type(value := getattr(model, name)) in _SCALARS:
-            _check_scalar(type(model), name, value)
+            _check_scalar(owner, name, value)
         else:
-            validate_parameter_constraints({name: constraints}, {name: value}, type(model).__name__)
+            validate_parameter_constraints({name: constraints}, {name: value}, owner.__name__)
 
 
 @functools.lru_cache(maxsize=1024, typed=True)

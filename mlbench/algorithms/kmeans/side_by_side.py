@@ -8,7 +8,7 @@ The lead of a row's centre over the second best is Hamerly's two bounds in one n
 move until the drift has grown by its lead.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,8 @@ class SideBySideAssigner:
     """With `skips`, rows that cannot move are not measured."""
 
     def __init__(self, points: Points, centres: np.ndarray, skips: bool) -> None:
-        exact, self._mean, self._skips = points.exact, points.mean, skips
+        exact: Any = points.exact
+        self._mean, self._skips = points.mean, skips
         count, width = exact.shape
         # Later centres are means of rows, so they stay inside.
         reach2 = max(points.own2.max(), np.square(centres - self._mean).sum(axis=1).max())

@@ -5,7 +5,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from mlbench import create
 
-pytestmark = pytest.mark.parametrize("name", ["knn.brute", "knn.filtered"])
+pytestmark = pytest.mark.parametrize("name", ["knn.brute", "knn.filtered", "knn.kd_tree"])
 
 
 def plain_neighbours(X, queries, k):
@@ -61,6 +61,8 @@ def test_sparse_rows_whose_squares_leave_float64s_range(name, scale):
 
 
 def test_few_rows_are_measured_in_floats(name):
+    if name == "knn.kd_tree":
+        pytest.skip("it has no codes")
     X = SHAPES["low rank"](np.random.default_rng(0)) + 1e4
     model = create(name).fit(X[:400], np.arange(400) % 2)
     model.predict(X[400:])

@@ -1,4 +1,4 @@
-"""A k-d tree whose nodes have up to 16 children, so that one vector holds a side of all their boxes.
+"""A k-d tree whose nodes have up to 16 children, so that a vector holds one side of every box.
 
 A node's rows are halved again and again, each time at the mean of the column that a sample shows
 to vary most. Boxes are then drawn tightly round the rows, so a poor split costs only time.
@@ -38,7 +38,8 @@ class KdTree(NamedTuple):
 def arrange(rows: np.ndarray, leaf_rows: int) -> tuple[np.ndarray, np.ndarray, int]:
     """A tree's `order`, `children` and `depth`. Rows that are near in the order are alike."""
     order = np.arange(len(rows), dtype=np.int32)
-    return order, *_split_all(rows, order, leaf_rows)
+    children, depth = _split_all(rows, order, leaf_rows)
+    return order, children, depth
 
 
 def build_tree(rows: np.ndarray, leaf_rows: int) -> KdTree:
@@ -102,7 +103,8 @@ def _widest_column(rows: np.ndarray, members: np.ndarray) -> tuple[int, float]:
             sums, squares = sums + gaps, simd.fma(gaps, gaps, squares)
         means = sums * (1 / len(sample))
         spreads = squares - sums * means
-        if (most := simd.largest(spreads)) > widest:
+        most = simd.largest(spreads)
+        if most > widest:
             lane = simd.lowest_bit(simd.bits(spreads == most))
             column, middle, widest = at + lane, simd.lane(first + means, lane), most
     return column, middle
@@ -110,7 +112,7 @@ def _widest_column(rows: np.ndarray, members: np.ndarray) -> tuple[int, float]:
 
 @helper
 def _halve(rows: np.ndarray, members: np.ndarray, spare: np.ndarray) -> int:
-    """Move the rows on the low side to the front, and return their number, which is not 0 or all."""
+    """Move the rows on the low side to the front, and return their number: never 0 or all."""
     column, middle = _widest_column(rows, members)
     values, low, high = rows[:, column], np.uint64(0), np.uint64(0)
     for at in range(len(members)):
@@ -120,7 +122,7 @@ def _halve(rows: np.ndarray, members: np.ndarray, spare: np.ndarray) -> int:
         low, high = low + np.uint64(1) - is_high, high + is_high
     for at in range(high):
         members[low + at] = spare[at]
-    return np.int64(low) if low and high else len(members) // 2
+    return int(np.int64(low)) if low and high else len(members) // 2
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What the solvers share that take softmax regression to its optimum: the problem, and its start."""
+"""What the exact solvers of softmax regression share: the problem, and where they start."""
 
 from typing import Any, ClassVar, NamedTuple, Self
 

@@ -61,7 +61,8 @@ def is_worth_forming(loss: Loss) -> bool:
 
 class Hessian:
     def __init__(self, scales: RowScales) -> None:
-        self._scales, self._dtype = scales, np.dtype(np.float32)
+        self._scales = scales
+        self._dtype: Any = np.float32
 
     def solve(self, loss: Loss, target: np.ndarray) -> np.ndarray:
         """The Hessian's inverse times `target`, which has the shape of a point."""
@@ -76,7 +77,7 @@ class Hessian:
         step = np.empty_like(target)
         is_blurred = _unscale(vector[0], self._scales, factor[0], ridge, step)
         if is_blurred and self._dtype == np.float32:
-            self._dtype = np.dtype(np.float64)
+            self._dtype = np.float64
             return self.solve(loss, target)
         return step
 

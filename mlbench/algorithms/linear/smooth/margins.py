@@ -1,4 +1,4 @@
-"""The losses of one weight vector on two classes, with their gradients in one pass over the rows."""
+"""Two-class losses of one weight vector, and their gradients, in one pass over the rows."""
 
 from typing import Any
 
