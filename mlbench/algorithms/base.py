@@ -12,10 +12,17 @@ from sklearn.utils.multiclass import unique_labels
 from mlbench.algorithms.validation import checked_new_data, checked_training_data, encoded_classes
 from mlbench.kernels.rows import Rows, as_rows, frozen, scan_values
 
+_TABLE_COLUMNS, _TABLE_DENSITY = 512, 0.05
+
 # For `_parameter_constraints`, which config validation reads too.
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 COUNT = Interval(Integral, 1, None, closed="left")
+
+
+def is_table(shape: tuple[int, int], nonzeros: int) -> bool:
+    """Whether rows are narrow and full enough to be a table with one-hot columns, and not text."""
+    return shape[1] <= _TABLE_COLUMNS and nonzeros >= _TABLE_DENSITY * shape[0] * shape[1]
 
 
 class Estimator(BaseEstimator):
@@ -42,8 +49,11 @@ class Estimator(BaseEstimator):
         if not finite:
             assert_all_finite(X, input_name="X")
         if choose:
-            self._dense = nonzeros >= self._sparse_below * X.shape[0] * X.shape[1]
+            self._dense = self._keeps_dense(X.shape, nonzeros)
         return as_rows(X, self._dense)
+
+    def _keeps_dense(self, shape: tuple[int, int], nonzeros: int) -> bool:
+        return nonzeros >= self._sparse_below * shape[0] * shape[1]
 
 
 class Classifier(ClassifierMixin, Estimator):

@@ -13,6 +13,11 @@ def new_state(seed: int, stream: int = 0) -> np.ndarray:
     return np.random.SeedSequence([seed, stream]).generate_state(4, np.uint64)
 
 
+def new_states(seed: int, count: int) -> np.ndarray:
+    """A state for each of many tasks. The first few do not depend on `count`."""
+    return np.random.PCG64(seed).random_raw((count, 4))
+
+
 @helper
 def _rotate(word: np.uint64, by: int) -> np.uint64:
     return (word << np.uint64(by)) | (word >> np.uint64(64 - by))

@@ -60,6 +60,16 @@ def permute(typing: Any, vector: Any, places: Any) -> Any:
 
 
 @helper
+def running_sums(vector: Any) -> Any:
+    """Each lane plus all those before it."""
+    places = simd.positions()
+    vector += simd.select(places >= 1, permute(vector, places - 1), 0)
+    vector += simd.select(places >= 2, permute(vector, places - 2), 0)
+    vector += simd.select(places >= 4, permute(vector, places - 4), 0)
+    return vector + simd.select(places >= 8, permute(vector, places - 8), 0)
+
+
+@helper
 def look_up(table: Any, places: Any) -> Any:
     """`table[places]`, for a short table of whole vectors. A gather from memory is slower."""
     found = permute(simd.load(table, 0), places)
@@ -78,7 +88,7 @@ def _with_lane(typing: Any, vector: Any, position: Any, value: Any) -> Any:
 
 @helper
 def gather(array: Any, places: Any) -> Any:
-    """`array[places]`. With under 16 places, the last repeats."""
+    """`array[places[:16]]`. With under 16 places, the last repeats."""
     found = simd.cast(0, array)
     if len(places) >= LANES:
         for lane in range(LANES):

@@ -1,7 +1,7 @@
 """Explicit vectors for kernels: 16 lanes of one number type, held in registers.
 
 Everything here is target-independent LLVM, which becomes one AVX-512 register, two AVX2 ones or
-four NEON ones. Lanes are summed in the same order on every CPU. Vectors take `+ - * / & | << >>`
+four NEON ones. Lanes are summed in the same order on every CPU. Vectors take `+ - * / & | ^ << >>`
 and comparisons, with each other or with a number. A place in a C-contiguous array is an index or
 a tuple of indices, never negative; with NUMBA_BOUNDSCHECK=1 all 16 lanes are checked.
 """
@@ -284,6 +284,7 @@ for _name, _operation in {
     "truediv": _binary(_instruction("fdiv", "")),
     "and": _binary(_instruction("", "and_")),
     "or": _binary(_instruction("", "or_")),
+    "xor": _binary(_instruction("", "xor")),
     "lshift": _binary(_instruction("", "shl")),
     "rshift": _binary(_instruction("", "ashr", "lshr")),
     "lt": _comparison("<"),

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
-from mlbench.algorithms.base import COUNT, Classifier
+from mlbench.algorithms.base import COUNT, Classifier, is_table
 from mlbench.algorithms.trees.forest.growth import (
     CHILD,
     FEATURE,
@@ -20,14 +20,15 @@ from mlbench.algorithms.trees.forest.growth import (
     Grower,
     GrowthPlan,
 )
+from mlbench.algorithms.trees.forest.tables.search import as_table
 from mlbench.algorithms.trees.shared.inputs import rows_to_predict, value_at
 from mlbench.algorithms.trees.shared.packed import NODE, PackedTrees, mean_outputs
-from mlbench.algorithms.trees.shared.ranks import ranked
+from mlbench.algorithms.trees.shared.ranks import DenseRanks, ranked
 from mlbench.algorithms.validation import checked_weights, draw_seed
 from mlbench.errors import InputError
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import each
-from mlbench.kernels.random import new_state
+from mlbench.kernels.random import new_states
 from mlbench.kernels.rows import Rows
 
 
@@ -64,15 +65,18 @@ class RandomForest(Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, labels = self._training_set(X, y)
-        order = np.argsort(labels, kind="stable")
+        order = np.argsort(labels.astype(np.min_scalar_type(len(self.classes_))), kind="stable")
         plan = self._plan(labels[order], checked_weights(sample_weight, labels)[order])
-        ranks, seed = ranked(rows, order), draw_seed(self.random_state)
+        ranks: Any = ranked(rows, order)
+        if isinstance(ranks, DenseRanks):
+            ranks = as_table(ranks, rows.shape, plan.classes, plan.draws) or ranks
+        states = new_states(draw_seed(self.random_state), self.n_estimators)
         own = threading.local()
 
         def grow(stream: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
             if not hasattr(own, "grower"):
                 own.grower = Grower(ranks, plan)
-            tree = own.grower.grow(new_state(seed, stream))
+            tree = own.grower.grow(states[stream].copy())
             nodes = np.empty(len(tree.nodes), NODE)
             _place_thresholds(tree.nodes, rows, order, nodes)
             return nodes, tree.nodes[:, CHILD].astype(np.uint32), tree.mixed_shares, tree.work
@@ -100,10 +104,15 @@ class RandomForest(Classifier):
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
+    def _keeps_dense(self, shape: tuple[int, int], nonzeros: int) -> bool:
+        """A table stays dense however many of its columns are one-hot."""
+        return super()._keeps_dense(shape, nonzeros) or is_table(shape, nonzeros)
+
     def _plan(self, labels: np.ndarray, weights: np.ndarray) -> GrowthPlan:
         even = weights.min() == weights.max()
         return GrowthPlan(
             labels,
+            np.cumsum(np.bincount(labels)),
             chances=np.empty(0) if even else np.cumsum(weights / weights.max()),
             sample_size=int(np.count_nonzero(weights)),
             classes=len(self.classes_),
