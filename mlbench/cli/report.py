@@ -1,5 +1,6 @@
 """`mlbench report`: show saved runs again."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -109,7 +110,10 @@ def _render(result: "Result", format: ReportFormat, details: bool, folds: bool) 
         case ReportFormat.csv:
             return csv.render_csv(fold_table(result) if folds else case_table(result))
         case ReportFormat.latex:
-            return latex.render_latex(assemble(result, details))
+            if latex.needs_unicode(text := latex.render_latex(assemble(result, details))):
+                advice = "Compile with LuaLaTeX or XeLaTeX, and a font that has them."
+                print(f"Some names have letters that are not Latin. {advice}", file=sys.stderr)
+            return text
         case ReportFormat.html:
             from mlbench.report.formats.html import render_html  # loads matplotlib
 

@@ -10,12 +10,12 @@ from mlbench.peers.registry import find_library
 from mlbench.results.record import CaseResult, Result
 from mlbench.wording import counted
 
-_NUMBERED = re.compile(r"Experiment \d+")
-
 
 def row_title(case: Case) -> str:
     """The label, with algorithms by their titles: `svm.smo none` is "RBF SVM, no cache"."""
     label = case.setting_of or case.label
+    for key in case.grid or case.setting or ():  # its values, `C=1+10`, would read as a sum
+        label = re.sub(rf"(?<!\S){re.escape(key)}=\S+\+\S+", "tuned " + key, label)
     name, _, rest = label.partition(" ")
     if (algorithm := ALGORITHMS.get(name.removesuffix(","))) is None:
         return label
@@ -42,10 +42,15 @@ def case_title(case: Case) -> str:
     return f"{row_title(case)} in {library_title(case)}" if is_peer else row_title(case)
 
 
+def is_numbered(experiment: str) -> bool:
+    """Whether this is the name that a result gives to an experiment that has none."""
+    return bool(re.fullmatch(r"Experiment \d+", experiment))
+
+
 def given_name(case: Case) -> str:
     """Its experiment's name, or nothing if the config gives none."""
     name = case.configured_experiment
-    return "" if _NUMBERED.fullmatch(name) else name
+    return "" if is_numbered(name) else name
 
 
 def sweep_words(case: Case, has_several_datasets: bool) -> list[str]:

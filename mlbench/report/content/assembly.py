@@ -13,7 +13,7 @@ from mlbench.report.content.details import details
 from mlbench.report.content.main_table import main_table
 from mlbench.report.content.model import Content, Paragraph, Sentence, Table
 from mlbench.report.content.summaries import summaries
-from mlbench.report.naming import Names
+from mlbench.report.naming import Names, is_numbered
 from mlbench.results.analysis.study import studies
 from mlbench.results.record import Commit, Result
 from mlbench.wording import counted
@@ -58,6 +58,9 @@ def _reproduction(result: Result) -> list[Paragraph]:
         *((f"Hash of {dataset.name}", dataset.sha256) for dataset in result.datasets),
     ]
     settings = _filled(result.config.model_dump(mode="json"))
+    for experiment in settings.get("experiments", ()):
+        if is_numbered(experiment.get("name", "")):
+            del experiment["name"]
     config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     return [
         Paragraph([Sentence(text, name) for name, text in facts if text], "Reproduce it", "facts"),

@@ -111,7 +111,7 @@ def _setups(result: Result) -> Table:
     fullest_first = sorted((chosen for _, chosen in found), key=len, reverse=True)
     names = list(dict.fromkeys(name for chosen in fullest_first for name in chosen))
     lines = [(case, [Cell(chosen.get(name, "")) for name in names]) for case, chosen in found]
-    return _table(result, "How the peers ran", columns(*names), lines)
+    return _table(result, "The quickest setup that was found for each", columns(*names), lines)
 
 
 def _trial(case: CaseResult) -> _Line:

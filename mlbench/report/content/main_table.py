@@ -99,7 +99,10 @@ class _MainTable:
 
     def _row(self, cases: list[CaseResult]) -> tuple[Cell, dict[_Group, list[Cell]]]:
         cases.sort(key=lambda case: [OURS, *self._peers].index(self._library(case)))
-        label = Cell(row_title(cases[0]), marks=self._mark(search_remarks(cases)))
+        said, home = search_remarks(cases), library_title(cases[0])
+        if self._library(cases[0]) == OURS and home != self._own_title:
+            said.insert(0, f"comes from {home}")
+        label = Cell(row_title(cases[0]), marks=self._mark(said))
         cells = {(_FIGURES, self._library(case)): self._figures(case) for case in cases}
         for name, found in sorted(speedups(cases[0], self._result).items()):
             cells[_SPEEDUP, name] = self._speedup(cases[0], found)
@@ -107,8 +110,6 @@ class _MainTable:
 
     def _figures(self, case: CaseResult) -> list[Cell]:
         said = [one for one in remarks(case) if one not in self._general.get(case.library, ())]
-        if self._library(case) == OURS and library_title(case) != self._own_title:
-            said.insert(0, f"from {library_title(case)}")
         marks = self._mark(said)
         if not case.measured:
             limit = case.stopped_after or self._result.config.timeout

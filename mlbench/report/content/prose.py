@@ -23,7 +23,10 @@ _PROMISES = {
 
 
 def introduction(result: Result) -> Paragraph:
-    lines = [line for dataset in result.datasets for line in [_dataset(dataset), *dataset.notes]]
+    lines = []
+    for dataset in result.datasets:
+        whose = f"{dataset.name}: " * (len(result.datasets) > 1)
+        lines += [_dataset(dataset), *(whose + note for note in dataset.notes)]
     return Paragraph.of([*lines, _conditions(result)])
 
 

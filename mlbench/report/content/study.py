@@ -84,7 +84,7 @@ def _scores(dataset: str, cases: tuple[CaseResult, ...]) -> TableRow:
 def verdict(study: Study, names: Names) -> Paragraph:
     titles, standings = _titles(study, names), study.standings
     lowest = standings[study.order[0]].by_score
-    leaders = "; ".join(title for title, one in zip(titles, standings) if one.by_score == lowest)
+    leaders = " tied with ".join(t for t, one in zip(titles, standings) if one.by_score == lowest)
     lead = f"Best mean rank over {len(standings[0].cases)} datasets: {leaders} ({lowest:.2f})."
     return Paragraph.of([lead, *_findings(study, names)] * (len(titles) > 1), role="verdict")
 
@@ -98,7 +98,7 @@ def _findings(study: Study, names: Names) -> list[str]:
         outcome = "that some differ" if p < LEVEL else "no clear difference"
         found.append(f"Friedman's test finds {outcome} (chi-squared {chi_squared:.1f}, p {shown}).")
     if others and not tests.pairs:
-        few = f"{counted(datasets, 'dataset')} are too few to tell any two apart"
+        few = f"{counted(datasets, 'dataset')} are too few to say which pairs differ"
         found.append(f"{few}: with {len(titles)} algorithms, that takes {tests.least_datasets}.")
     elif others:
         beaten = "; ".join(titles[at] for at in others if tests.differ(best, at))

@@ -12,9 +12,13 @@ from mlbench.report.formats.fitting import pieces
 from mlbench.wording import printable
 
 # Brackets and stars are braced, because after `\\` or a rule they would be read as arguments.
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
+_GREEK += " upsilon phi chi psi omega"
+_LAST_LATIN = "\u017f"
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}
+    | {sign: f"$\\{name}$" for sign, name in zip("αβγδεζηθικλμνξπρστυφχψω", _GREEK.split())}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -31,13 +35,15 @@ _ESCAPES = str.maketrans(
         "\u200b": r"\allowbreak{}",
         "−": "$-$",
         "…": r"\dots{}",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
         "\0": "{}",  # keeps two hyphens from becoming a dash
     }
 )
 
 
 _LINE_POINTS, _GAP_POINTS, _LONGEST_TEXT_POINTS = 343, 5, 90
-_MOST_LINES = 44  # on one page
+_MOST_LINES = 42  # on one page
 _HEADING_LETTERS = 12
 # Upper bounds on the widths of Computer Modern at 8 points. _points has the rest.
 _POINTS = {
@@ -51,6 +57,11 @@ _LONG_WORD = re.compile(r"\S{14,}")
 
 def escape(text: str) -> str:
     return printable(text).replace("--", "-\0-").translate(_ESCAPES)
+
+
+def needs_unicode(latex: str) -> bool:
+    """Whether it has letters that pdfLaTeX cannot set."""
+    return max(latex) > _LAST_LATIN
 
 
 def render_latex(content: Sequence[Content]) -> str:
@@ -72,7 +83,7 @@ def _pages(table: Table) -> list[Table]:
         wrapped = (_cell_points(cell) / (w - _GAP_POINTS) for cell, w in zip(row.cells, widths))
         # Lines that wrap are ragged, so they are not full.
         height = max(1 if share <= 1.001 else math.ceil(1.3 * share) for share in wrapped)
-        if not pages or lines + height > _MOST_LINES:
+        if not pages or lines + height > max(_MOST_LINES - len(table.footnotes), 10):
             pages.append([])
             lines = 0
         lines += height + (not pages[-1] or row.group != pages[-1][-1].group)
@@ -116,8 +127,8 @@ def _float(table: Table, caption: str) -> str:
     lines += [r"\medskip\footnotesize", f"\\setlength{{\\tabcolsep}}{{{_GAP_POINTS / 2:g}pt}}"]
     lines += _tabular(table)
     if table.footnotes:
-        notes = (f"{_mark(note.label)}{_breakable(note.text)}." for note in table.footnotes)
-        lines.append(r"\par\smallskip\raggedright " + "\n".join(notes))
+        notes = (f"{_mark(note.label)}{_breakable(note.text)}" for note in table.footnotes)
+        lines.append(r"\par\smallskip\raggedright " + "\\par\n".join(notes))
     return "\n".join([*lines, r"\end{table}", ""])
 
 

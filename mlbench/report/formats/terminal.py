@@ -62,10 +62,12 @@ def _paragraph(paragraph: Paragraph, page: int) -> list[Text]:
 def _footnotes(notes: Sequence[Sentence], page: int) -> list[Text]:
     """Short ones share a line."""
     lines: list[Text] = []
-    for note in notes:
+    for before, note in zip([None, *notes], notes):
         text = f"{note.label.translate(_RAISED)} {note.text}".lstrip()
         first, *rest = _wrapped(text, page, _STYLES["alarm"] if note.is_alarm else "dim")
-        if lines and not note.is_alarm and lines[-1].cell_len + 3 + first.cell_len <= page:
+        # A note on the whole table must not seem to continue a numbered one.
+        is_alike = before and (note.label or not before.label) and not note.is_alarm
+        if is_alike and lines[-1].cell_len + 3 + first.cell_len <= page:
             first = lines.pop() + "   " + first
         lines += [first, *rest]
     return lines
@@ -159,7 +161,10 @@ class _Grid:
                 overflow="fold",
             )
             grid.add_column(width=self._gaps[span[-1]])
-            texts += [_text(cell), _marks(cell)]
+            if side == "left" and _text(cell).cell_len + len(cell.marks) <= self._room(span):
+                texts += [_text(cell) + _marks(cell), Text()]
+            else:
+                texts += [_text(cell), _marks(cell)]
         grid.add_row(*texts)
         options = _CONSOLE.options.update_width(_UNLIMITED_WIDTH)
         rendered = _CONSOLE.render_lines(grid, options, pad=False)

@@ -10,7 +10,7 @@ def test_details_list_each_setup_that_a_peer_ran_in():
     chosen = {"threads": "1", "solver": "kd_tree"}
     peer = case(library="sklearn", fit=(1, 1, 1), sample={"chosen": chosen})
     peer.samples[2].chosen = {"threads": "2"}
-    [setups] = (t for t in details(result(case(), peer)) if t.caption == "How the peers ran")
+    [setups] = (t for t in details(result(case(), peer)) if "setup" in t.caption)
     assert [column.heading for column in setups.columns[1:]] == ["library", "threads", "solver"]
     shown = [[cell.text for cell in row.cells[1:]] for row in setups.rows]
     assert shown == [["scikit-learn", "1", "kd_tree"], ["scikit-learn", "2", ""]]

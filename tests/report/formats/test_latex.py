@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mlbench.report.content.assembly import assemble
-from mlbench.report.formats.latex import render_latex
+from mlbench.report.formats.latex import needs_unicode, render_latex
 from tests.report.formats.test_html import awkward_result
 from tests.results.analysis.test_study import study_of
 from tests.results.made_up import case, result
@@ -15,7 +15,12 @@ LIBRARIES = ["mlbench", "sklearn", "onedal", "faiss", "weka"]
 
 
 def five_libraries():
-    labels = ["knn.brute", "shop.models:" + "Wide" * 15, *(f"row {at}" for at in range(50))]
+    labels = [
+        "knn.brute",
+        "λ ≤ é",
+        "shop.models:" + "Wide" * 15,
+        *(f"row {at}" for at in range(50)),
+    ]
     return result(*(case(label, library) for label in labels for library in LIBRARIES))
 
 
@@ -32,3 +37,8 @@ def test_every_table_fits_the_page(make, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout
     assert ("Overfull" in done.stdout, "too large" in done.stdout) == (False, False), done.stdout
+
+
+@pytest.mark.parametrize(("label", "expected"), [("λ é", False), ("лес", True)])
+def test_letters_that_pdflatex_lacks_are_noticed(label, expected):
+    assert needs_unicode(render_latex(assemble(result(case(label))))) == expected

@@ -157,6 +157,11 @@ def test_a_search_shows_its_best_setting_and_its_cost():
     assert re.search(r"\.2500 +C=1", table(winner, setting, details=True))
 
 
+def test_a_grids_values_do_not_read_as_a_sum():
+    text = table(case("make C=1+10", grid={"C": [1, 10]}, sample={"setting": {"C": 1}}))
+    assert "make tuned C¹" in text
+
+
 def test_an_interval_that_includes_1_is_no_clear_difference():
     text = table(case(fit=[1, 9]), case(library="sklearn", fit=[4, 30]), page=200)
     assert "×" not in text

@@ -76,7 +76,9 @@ class Tuner:
             setup = won.by_phase
         with self._stages.enter("warming up", "warming_up"):
             await_idle_pools()  # a search's first setting does not wait for itself
-        basis = {0: "none: too slow", problem.rows: "all rows"}.get(rows, f"{rows:,} rows")
+        basis = {0: "nothing: too slow to try others", problem.rows: "all rows"}.get(
+            rows, f"{rows:,} rows"
+        )
         return Choice(setup, self._describe(setup) | {"tried on": basis})
 
     def _few_rows(self) -> View:
