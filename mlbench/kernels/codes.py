@@ -109,6 +109,13 @@ def code_limit(quantiser: Quantiser, distance2: float) -> int:
 
 
 @helper
+def is_only_rounded(quantiser: Quantiser, norm: int) -> bool:
+    """Whether a row with this squared norm of codes was surely not pulled in. Between two such
+    rows, the bound holds both ways."""
+    return norm < max(quantiser.radius - quantiser.slack, 0) ** 2
+
+
+@helper
 def code_dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> int:
     width = a.shape[1]
     whole = width - width % LANES

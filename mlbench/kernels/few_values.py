@@ -19,7 +19,8 @@ class ValueGrid(NamedTuple):
 
 def sample_positions(count: int, most: int) -> np.ndarray:
     """Up to `most` of `count` rows, evenly spread, so that sorted data is sampled fairly."""
-    return np.linspace(0, count - 1, min(count, most)).astype(int)
+    size = min(count, most)
+    return np.arange(size) * (count - 1) // max(size - 1, 1)
 
 
 def distinct(values: np.ndarray) -> np.ndarray:

@@ -68,6 +68,11 @@ def _jobs(process_id: int, helper: int) -> SimpleQueue[Callable[[], None]]:
     return jobs
 
 
+def start_helper(thread: int, function: Callable[[int], None]) -> None:
+    """Have helper number `thread` call `function(thread)` when it is free. It must not raise."""
+    _jobs(os.getpid(), thread).put(functools.partial(function, thread))
+
+
 def each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[function(item) for item in items]`, with each thread taking the next item when free.
 
@@ -90,7 +95,7 @@ def each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
                 deque(pending, 0)  # leave the other threads nothing to take
 
     for helper in range(1, threads):
-        _jobs(os.getpid(), helper).put(functools.partial(drain, helper))
+        start_helper(helper, drain)
     with using_threads(1):
         drain(0)
     for lock in working[1:]:

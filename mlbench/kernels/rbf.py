@@ -1,7 +1,7 @@
 """Blocks of the RBF kernel exp(−gamma·‖a − b‖²), with rows in the form that is quickest for them.
 
 Values are float32, as in LIBSVM, unless float64 is asked for. Rows are int16 codes where those lose
-nothing. Otherwise they keep their type, and are centred or widened if that saves their products.
+nothing. Otherwise they are narrowed, centred or widened, as their products allow.
 """
 
 from typing import Any
@@ -19,6 +19,7 @@ from mlbench.kernels.vectors.simd import LANES
 
 # Of gamma·step². A much coarser grid would take for rounding what the kernel can tell apart.
 _COARSEST_GRID = 100
+_NARROWED_EXPONENT = 64.0  # of gamma·‖row‖²
 _BATCH = 96
 
 
@@ -39,6 +40,9 @@ def rbf_spaces(gamma: float, *row_sets: Rows, value_type: Any = np.float32) -> l
     dtype = product_type(gamma, np.result_type(value_type, *(rows.dtype for rows in row_sets)))
     matrices = [as_matrix(rows).astype(dtype, copy=False) for rows in row_sets]
     spaces = spaces_of(matrices)
+    if dense and dtype.itemsize > np.dtype(value_type).itemsize and _may_narrow(spaces):
+        narrow = spaces_of([matrix.astype(value_type) for matrix in matrices])
+        return [one._replace(safe_exponent=_NARROWED_EXPONENT, cancels=False) for one in narrow]
     if not spaces[0].cancels:
         return spaces
     if not dense:
@@ -47,6 +51,12 @@ def rbf_spaces(gamma: float, *row_sets: Rows, value_type: Any = np.float32) -> l
     centred = spaces_of([matrix - mean for matrix in matrices])
     # Centring rounds the rows that it leaves far out, so they are subtracted as they were.
     return spaces if centred[0].cancels else centred
+
+
+def _may_narrow(spaces: list[Space]) -> bool:
+    """Whether float64 rows are near enough to the origin for float32 products."""
+    largest = max(space.gamma * space.norms.max(initial=0) for space in spaces)
+    return largest <= _NARROWED_EXPONENT and product_type(spaces[0].gamma, np.float32) == np.float32
 
 
 def value_errors(space: Space, chosen: np.ndarray, value_type: Any) -> float | np.ndarray:

@@ -20,7 +20,9 @@ from mlbench.kernels.rows import row_cost
 class Labeller(Protocol):
     """Refers to the centres, which the caller moves in place."""
 
-    distances: int
+    @property
+    def distances(self) -> int:
+        """How many it has computed."""
 
     def assign(self) -> np.ndarray:
         """The first labels."""

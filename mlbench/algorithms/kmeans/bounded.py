@@ -16,7 +16,7 @@ from mlbench.algorithms.kmeans.elkan import ElkanBounds
 from mlbench.algorithms.kmeans.estimator import KMeans
 from mlbench.algorithms.kmeans.geometry import WIDER, Centres, Points
 from mlbench.algorithms.kmeans.hamerly import HamerlyBounds
-from mlbench.algorithms.kmeans.side_by_side import SideBySideAssigner, fits_float32
+from mlbench.algorithms.kmeans.side_by_side import SideBySideAssigner, can_be_rounded
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
@@ -29,7 +29,7 @@ class HamerlyKMeans(KMeans):
     """k-means that skips rows which cannot move, by one upper and one lower bound a row."""
 
     def _assigner(self, points: Points, centres: np.ndarray) -> Labeller:
-        if fits_float32(points, centres):
+        if can_be_rounded(points, centres):
             return SideBySideAssigner(points, centres, skips=True)
         return _HamerlyAssigner(points, centres)
 

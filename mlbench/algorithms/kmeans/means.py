@@ -8,7 +8,16 @@ from mlbench.algorithms.kmeans.geometry import WIDER
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import padded
-from mlbench.kernels.rows import Rows, distance2, frozen, is_dense, row_add, row_cost, squared_norms
+from mlbench.kernels.rows import (
+    Rows,
+    distance2,
+    frozen,
+    is_dense,
+    prefetch_ahead,
+    row_add,
+    row_cost,
+    squared_norms,
+)
 from mlbench.kernels.vectors import shuffles, simd
 
 NO_CLUSTER = -1
@@ -63,6 +72,7 @@ def _transfer(
     sums, totals, centres, shifts = state
     for place in range(len(moved)):
         i = moved[place]
+        prefetch_ahead(rows, moved, place)
         for cluster, sign in ((old[place], -1), (new[i], 1)):
             if first <= cluster < stop and weights[i] > 0:
                 row_add(rows, i, sign * weights[i], sums[cluster])

@@ -2,7 +2,8 @@
 
 Each row has a sketch: its codes, or a shorter projection of them. A tile of 6 queries by 16 rows
 sums the sketches' distance in registers, a stage of columns at a time, and is dropped as soon as
-all its partial distances are too long. What is left is checked on the full codes, then the floats.
+all its partial distances are too long. What is left is checked on the full codes, and listed.
+The k nearest codes so far bound the k-th true distance, so only the last few are measured in floats.
 """
 
 from typing import Any, NamedTuple
@@ -11,15 +12,24 @@ import numpy as np
 
 from mlbench.algorithms.knn.nearest import Nearest, offer, worst2
 from mlbench.kernels import cpu
-from mlbench.kernels.codes import NO_LIMIT, Codes, Quantiser, code_distance2, code_limit
+from mlbench.kernels.codes import (
+    NO_LIMIT,
+    Codes,
+    Quantiser,
+    code_distance2,
+    code_limit,
+    is_only_rounded,
+)
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import TILE_ROWS, add_column, pack, tile_rows
-from mlbench.kernels.vectors import simd
+from mlbench.kernels.products import TILE_ROWS, add_column, pack, padded, tile_rows
+from mlbench.kernels.rows import prefetch_ahead
+from mlbench.kernels.vectors import shuffles, simd
 from mlbench.kernels.vectors.simd import LANES
 
-_MOST_TILES = 16
+_MOST_TILES = 32
+_LIST_ROOM = 64
 
 
 class Coded(NamedTuple):
@@ -46,6 +56,10 @@ class _Block(NamedTuple):
     queries: np.ndarray
     norms: np.ndarray  # (queries, stages)
     allowed: np.ndarray  # (stages, queries): the most that ‖row‖² − 2 row·query may be
+    limits: np.ndarray  # the most that the squared distance between codes may be
+    least: np.ndarray  # (queries, padded k): such distances so far, in ascending order
+    listed: np.ndarray  # (queries, room, 2): rows still to be measured, and their distances
+    lengths: np.ndarray  # of those lists
 
 
 def build_code_index(
@@ -68,8 +82,14 @@ def scan_codes(index: CodeIndex, queries: Coded, homes: np.ndarray, nearest: Nea
         norms = _packed_with_norms(queries.sketches, chosen, index.stage_ends)[1]
         norms = np.ascontiguousarray(norms.transpose(0, 2, 1)).reshape(-1, stages)
         # Padding at the end of the last tile allows nothing.
-        block = _Block(chosen, norms, np.full((stages, size), -NO_LIMIT, np.int32))
-        block.allowed[:, : len(chosen)] = NO_LIMIT
+        allowed = np.full((stages, size), -NO_LIMIT, np.int32)
+        allowed[:, : len(chosen)], k = NO_LIMIT, nearest.rows.shape[1]
+        limits, least = (
+            np.full(size, NO_LIMIT, np.int32),
+            np.full((size, padded(k)), NO_LIMIT, np.int32),
+        )
+        lists = np.empty((size, _LIST_ROOM + 4 * k, 2), np.int32), np.zeros(size, np.int32)
+        block = _Block(chosen, norms, allowed, limits, least, *lists)
         return _scan_codes(index, queries, block, homes[chosen[len(chosen) // 2]] // LANES, nearest)
 
     counts = over_range(scan_block, len(homes), cost=index.panels.size, block=size)
@@ -119,11 +139,20 @@ def _scan_codes(
                 waiting = simd.bits(scores <= block.allowed[last_stage, place]) & real_lanes
                 while waiting:
                     lane = simd.lowest_bit(waiting)
-                    row = index.rows.order[p * LANES + lane]
+                    row, query = index.rows.order[np.uint64(p * LANES + lane)], block.queries[place]
+                    if index.slack:
+                        found = code_distance2(queries.codes, query, index.rows.codes, row)
+                    else:
+                        found = simd.lane(scores, lane) + block.norms[place, last_stage]
                     coded += 1
-                    exact += _settle(index, queries, block, place, row, nearest)
+                    if found <= block.limits[place]:
+                        _list(index, queries.codes, block, place, row, found, nearest.rows.shape[1])
+                        if block.lengths[place] == block.listed.shape[1]:
+                            exact += _measure(index, queries.floats, block, place, nearest)
                     waiting &= waiting - 1
                     waiting &= simd.bits(scores <= block.allowed[last_stage, place])
+    for place in range(len(block.queries)):
+        exact += _measure(index, queries.floats, block, place, nearest)
     return coded, exact
 
 
@@ -147,18 +176,51 @@ def _tile(index: CodeIndex, sketches: np.ndarray, block: _Block, p: int, first: 
     return True, dots
 
 
-@kernel
-def _settle(
-    index: CodeIndex, queries: Coded, block: _Block, place: int, row: int, nearest: Nearest
-) -> bool:
-    """Offer a row to a query and tighten its limits, unless the full codes rule the row out."""
-    query = block.queries[place]
-    limit = code_limit(index.quantiser, worst2(nearest, query))
-    if code_distance2(queries.codes, query, index.rows.codes, row) > limit:
-        return False
-    offer(nearest, queries.floats, query, index.rows.floats, row)
-    reach = np.sqrt(code_limit(index.quantiser, worst2(nearest, query))) + index.slack
+@helper
+def _tighten(block: _Block, place: int, reach: float, slack: float) -> None:
+    """No row matters whose codes are farther from the query's than `reach`."""
     limit = min(int(reach * reach) + 1, NO_LIMIT)
-    for stage in range(len(index.stage_ends)):
-        block.allowed[stage, place] = limit - block.norms[place, stage]
-    return True
+    if limit < block.limits[place]:
+        block.limits[place], limit = limit, min(int((reach + slack) ** 2) + 1, NO_LIMIT)
+        for stage in range(len(block.allowed)):
+            block.allowed[stage, place] = limit - block.norms[place, stage]
+
+
+@helper
+def _list(
+    index: CodeIndex, queries: Codes, block: _Block, place: int, row: int, found: int, k: int
+) -> None:
+    at, quantiser = np.uint64(block.lengths[place]), index.quantiser
+    block.listed[place, at, 0], block.listed[place, at, 1] = row, found
+    block.lengths[place] += 1
+    longer = max(queries.norms[block.queries[place]], index.rows.codes.norms[row])
+    if is_only_rounded(quantiser, longer):
+        before = found
+        for first in range(0, k, LANES):
+            least = simd.load(block.least, (place, first))
+            earlier = shuffles.permute(least, simd.positions() - 1)
+            earlier = simd.select(simd.positions() == 0, before, earlier)
+            simd.store(
+                block.least, (place, first), simd.minimum(simd.maximum(earlier, found), least)
+            )
+            before = simd.lane(least, LANES - 1)
+        reach = np.sqrt(np.float64(block.least[place, k - 1])) + 2 * quantiser.slack
+        _tighten(block, place, reach, index.slack)
+
+
+@kernel
+def _measure(
+    index: CodeIndex, queries: np.ndarray, block: _Block, place: int, nearest: Nearest
+) -> int:
+    """Empty a query's list. Returns how many of its rows were still worth measuring."""
+    query, listed, count = block.queries[place], block.listed[place], 0
+    for at in range(block.lengths[place]):
+        listed[count, 0] = listed[at, 0]
+        count += listed[at, 1] <= block.limits[place]
+    for at in range(count):
+        prefetch_ahead(index.rows.floats, listed[:count, 0], at)
+        offer(nearest, queries, query, index.rows.floats, listed[at, 0])
+    block.lengths[place] = 0
+    reach = np.sqrt(np.float64(code_limit(index.quantiser, worst2(nearest, query))))
+    _tighten(block, place, reach, index.slack)
+    return count

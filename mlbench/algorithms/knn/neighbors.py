@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from mlbench.algorithms.base import COUNT, Classifier
+from mlbench.algorithms.base import COUNT, Classifier, is_table
 from mlbench.algorithms.knn.duplicates import expand, find_duplicates
 from mlbench.algorithms.knn.nearest import Nearest, nothing_found
 from mlbench.algorithms.linear.scores import winners
@@ -20,6 +20,9 @@ class Neighbors(Classifier):
 
     def __init__(self, n_neighbors: int = 1) -> None:
         self.n_neighbors = n_neighbors
+
+    def _keeps_dense(self, shape: tuple[int, int], nonzeros: int) -> bool:
+        return super()._keeps_dense(shape, nonzeros) or is_table(shape, nonzeros)
 
     def _build(self, rows: Rows) -> dict[str, int]:
         """Index the rows to be searched, which are also `self._rows`. Returns work counts."""

@@ -21,7 +21,7 @@ class ValueRange:
     least: float = 0
     greatest: float = 0
     whole: bool = True
-    fits_float32: bool = True
+    can_be_rounded: bool = True
 
     def add(self, values: np.ndarray) -> None:
         self.count += len(values)
@@ -33,14 +33,14 @@ class ValueRange:
                 self.whole &= bool(values.view(np.int64).min() != _NEGATIVE_ZERO_BITS)
                 self.least = min(self.least, values.min())
                 self.greatest = max(self.greatest, values.max())
-            if self.fits_float32 and not (self.whole and self.greatest - self.least < 1 << 24):
-                self.fits_float32 = np.array_equal(values.astype("f4"), values, equal_nan=True)
+            if self.can_be_rounded and not (self.whole and self.greatest - self.least < 1 << 24):
+                self.can_be_rounded = np.array_equal(values.astype("f4"), values, equal_nan=True)
 
     def narrowest(self) -> np.dtype:
         for kind in _INTEGER_TYPES if self.whole else ():
             if np.iinfo(kind).min <= self.least and self.greatest <= np.iinfo(kind).max:
                 return np.dtype(kind)
-        return np.dtype(np.float32 if self.fits_float32 else np.float64)
+        return np.dtype(np.float32 if self.can_be_rounded else np.float64)
 
 
 @dataclass

@@ -100,6 +100,15 @@ def gather(array: Any, places: Any) -> Any:
 
 
 @helper
+def gather_run(array: Any) -> Any:
+    """The first 16 items of an array that need not be contiguous. With fewer, the last repeats."""
+    found = simd.cast(0, array)
+    for lane in range(LANES):
+        found = _with_lane(found, lane, array[np.uint64(min(lane, len(array) - 1))])
+    return found
+
+
+@helper
 def scatter(array: Any, places: Any, vector: Any) -> None:
     """`array[places] = vector`, for up to 16 places."""
     for lane in range(LANES):

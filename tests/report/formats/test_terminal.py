@@ -182,5 +182,5 @@ def test_a_row_that_never_started_says_so_and_so_does_a_missing_yardstick():
         "guess", "import", algorithm=MAJORITY.algorithm, status="budget", reason=NOT_STARTED
     )
     text = table(case("a"), case("b"), guess, page=200)
-    assert re.search("guess +not started", text)
+    assert re.search("guess¹ +not started", text)
     assert "Guessing the largest class did not run" in text

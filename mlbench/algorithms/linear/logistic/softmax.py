@@ -17,7 +17,7 @@ from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, multiply, padded
 from mlbench.kernels.rows import Csr, Rows
-from mlbench.kernels.vectors import elementary, simd
+from mlbench.kernels.vectors import elementary, shuffles, simd
 from mlbench.kernels.vectors.lanes import add_rows, from_panels, lanes_dot, zero_panels
 from mlbench.kernels.vectors.simd import LANES
 
@@ -87,8 +87,9 @@ class _SoftmaxLoss(Loss):
         sums = zero_panels(self.vectors, self.rows.shape[1] + 1, self.rows.dtype)
         out = np.empty_like(self._residuals) if is_product else self._residuals
         by_row, run = (self.labels, self.shares, self._residuals), np.arange(start, stop)
+        scratch = np.empty((self.vectors, LANES), out.dtype)
         flags = is_product, isinstance(self.rows, Csr)
-        return _softmax_pass(self.rows, run, by_row, (coef, bias), out, sums, flags), sums
+        return _softmax_pass(self.rows, run, by_row, (coef, bias), out, sums, scratch, flags), sums
 
     def _as_point(self, sums: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(from_panels(sums, self.vectors).T)
@@ -121,6 +122,42 @@ def to_residuals(
 
 
 @helper
+def _side_by_side(
+    scores: np.ndarray,
+    bias: np.ndarray,
+    labels: np.ndarray,
+    shares: np.ndarray,
+    by_class: np.ndarray,
+) -> float:
+    """`to_residuals` for up to 16 rows, one in each lane. Returns their weighted loss."""
+    count = min(LANES, len(scores))
+    label, weights = simd.load_first(labels, 0, count), simd.load_first(shares, 0, count)
+    highest = own = simd.cast(_NO_CLASS, scores)
+    for k in range(len(by_class)):
+        some = shuffles.gather_run(scores[:, k]) + bias[k]
+        simd.store(by_class, (k, 0), some)
+        highest, own = simd.maximum(highest, some), simd.select(label == k, some, own)
+    rivals = own_odds = simd.cast(0, scores)
+    for k in range(len(by_class)):
+        odds = elementary.exp(simd.load(by_class, (k, 0)) - highest)
+        simd.store(by_class, (k, 0), odds)
+        rivals, own_odds = (
+            simd.select(label == k, rivals, rivals + odds),
+            simd.select(label == k, odds, own_odds),
+        )
+    total = own_odds + rivals
+    factors = simd.cast(weights, total) / total
+    for k in range(len(by_class)):
+        odds = simd.select(label == k, 0 - rivals, simd.load(by_class, (k, 0)))
+        simd.store(by_class, (k, 0), odds * factors)
+    for i in range(count):
+        for k in range(len(by_class)):
+            scores[i, k] = by_class[k, i]
+    lost = simd.select(own == highest, (rivals - (total - 1)) / total, 0)  # to rounding
+    return simd.total(weights * simd.cast(highest - own + elementary.log(total) + lost, weights))
+
+
+@helper
 def _masses(residuals: np.ndarray, at: int, label: int, share: float) -> Any:
     """share · p, for 16 classes."""
     some = simd.load(residuals, at)
@@ -150,6 +187,7 @@ def _softmax_pass(
     model: tuple[Panels, np.ndarray],
     out: np.ndarray,
     sums: np.ndarray,
+    scratch: np.ndarray,
     flags: tuple[bool, bool],
 ) -> float:
     """Rows are taken a few at a time, so that they are still cached for the gradient."""
@@ -164,12 +202,10 @@ def _softmax_pass(
                     simd.store(out, (i, p * LANES), lanes_dot(rows, i, coef.values, p))
         else:
             multiply(rows, some, coef, out[start:stop])
-        for i in range(start, stop):
-            if is_product:
-                _to_product(out[i], bias, labels[i], shares[i], residuals[i])
-            else:
-                gap, rest = to_residuals(out[i], bias, labels[i], shares[i], out[i])
-                loss += shares[i] * (gap + np.log1p(rest))
+        for i in range(start, stop if is_product else start):
+            _to_product(out[i], bias, labels[i], shares[i], residuals[i])
+        for i in range(start, start if is_product else stop, LANES):
+            loss += _side_by_side(out[i:stop], bias, labels[i:stop], shares[i:stop], scratch)
         for p in range(len(sums)):
             add_rows(rows, start, stop, out, sums, p, width)
             of_bias = simd.cast(0, sums)

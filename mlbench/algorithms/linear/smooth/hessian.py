@@ -12,11 +12,19 @@ import numpy as np
 
 from mlbench.algorithms.linear.smooth.loss import Loss
 from mlbench.algorithms.linear.smooth.moments import Moments
+from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
 from mlbench.kernels import cholesky
 from mlbench.kernels.jit import Compiled, allocating_kernel, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
-from mlbench.kernels.rows import Rows, is_dense, prefetch_ahead, row_add, row_cost, squared_norms
+from mlbench.kernels.rows import (
+    Csr,
+    Rows,
+    is_dense,
+    prefetch_ahead,
+    row_cost,
+    squared_norms,
+)
 from mlbench.kernels.vectors import shuffles, simd
 from mlbench.kernels.vectors.lanes import add_rows
 from mlbench.kernels.vectors.simd import LANES
@@ -28,7 +36,7 @@ _ROWS_AT_ONCE = 64
 _MOST_PARTS, _WORK_A_PART = 8, 2e6
 # A sampled row has at most these shares of the penalty's curvature, and of all rows' weight.
 _OF_PENALTY, _OF_TOTAL = 0.25, 0.002
-_BLUR = 30  # times the type's precision: the share of the diagonal that rounding may amount to
+_BLURS = {np.float32: 4e-6, np.float64: 1e-14}  # the share of the diagonal that may be rounding
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -44,6 +52,8 @@ def row_scales(rows: Rows, moments: Moments) -> RowScales:
     width = rows.shape[1]
     origin, scale = np.zeros((2, padded(width + 1)))
     origin[:width], origin[width], scale[width] = moments.mean, -1, 1
+    if isinstance(rows, Csr):  # moving the origin of a column with zeros would fill it
+        origin[:width] *= np.bincount(rows.indices, minlength=width) == rows.shape[0]
     sizes = moments.magnitudes
     scale[:width] = 1 / np.where(sizes > 0, sizes, 1)
     return RowScales(origin, scale, 1 / (1 + squared_norms(rows)))
@@ -53,45 +63,64 @@ def is_worth_forming(loss: Loss) -> bool:
     """Whether it costs less than the passes that conjugate gradients would take."""
     (count, width), vectors = loss.rows.shape, loss.vectors
     unknowns = vectors * (width + 1)
-    work = count * max(1, vectors * (vectors - 1) // 2) * width**2 / 4 + unknowns**3 / 6
-    one_pass = count * row_cost(loss.rows) * (8 if loss.binary else 2 * padded(vectors))
-    one_pass *= 1 if isinstance(loss.rows, np.ndarray) else 4
+    values = row_cost(loss.rows) * (1 if isinstance(loss.rows, np.ndarray) else 4)  # in cost
+    work = count * max(1, vectors * (vectors - 1) // 2) * values**2 / 4 + unknowns**3 / 3
+    one_pass = count * values * (8 if loss.binary else 2 * padded(vectors))
     return unknowns <= _MOST_UNKNOWNS and work <= _PASSES_IT_SAVES * one_pass + _TRIFLING_WORK
 
 
 class Hessian:
-    def __init__(self, scales: RowScales) -> None:
-        self._scales = scales
-        self._dtype: Any = np.float32
+    def __init__(self, scales: RowScales, loss: Loss) -> None:
+        self._scales, self._loss = scales, loss
+        self._pairs = np.array([*combinations(range(loss.vectors), 2)] or [(0, 0)])
+        # Sparse rows are summed a value at a time, which is no quicker in float32.
+        self._dtype: Any = np.float32 if isinstance(loss.rows, np.ndarray) else np.float64
+        self._work = loss.rows.shape[0] * (row_cost(loss.rows) + LANES) ** 2 / 2
+        parts = 2 * int(self._work / _WORK_A_PART) or 1
+        self._parts = min(_MOST_PARTS, parts) if loss.binary else 1
 
-    def solve(self, loss: Loss, target: np.ndarray) -> np.ndarray:
-        """The Hessian's inverse times `target`, which has the shape of a point."""
-        pairs = np.array([*combinations(range(loss.vectors), 2)] or [(0, 0)])
-        grams, size = self._grams(loss, pairs), padded(target.size)
-        panels, ridge = np.zeros((size // LANES, size, LANES)), np.ones(size)
-        vector, factor = np.zeros((1, size)), np.zeros((1, size, size))
-        penalties, blur = (loss.alpha, loss.bias_alpha), _BLUR * float(np.finfo(self._dtype).eps)
-        _assemble(grams, pairs, self._scales, penalties, blur, target, panels, ridge, vector[0])
-        cholesky.factorise(panels, ridge, factor[0])
-        cholesky.solve(factor, vector, 0, 1)
-        step = np.empty_like(target)
-        is_blurred = _unscale(vector[0], self._scales, factor[0], ridge, step)
+    def solve(self, here: Iterate) -> np.ndarray:
+        """The Newton step from the latest point at which the loss was evaluated."""
+        loss, pairs, couplings = self._loss, self._pairs, self._loss.couplings()
+        if len(pairs) > 1 and not here.point[:, :-1].any():  # all rows have the same probabilities
+            shares = couplings.sum(axis=1) / couplings.sum()
+            gram = self._grams(couplings.sum(axis=0, keepdims=True), pairs[:1] * 0)
+            grams = gram * shares[pairs].prod(axis=1).astype(gram.dtype)[:, None, None, None]
+        else:
+            grams = self._grams(couplings, pairs)
+        penalties, blur = (loss.alpha, loss.bias_alpha), _BLURS[self._dtype]
+        step, is_blurred = _solve(grams, pairs, self._scales, penalties, blur, here.gradient)
         if is_blurred and self._dtype == np.float32:
             self._dtype = np.float64
-            return self.solve(loss, target)
+            return self.solve(here)
         return step
 
-    def _grams(self, loss: Loss, pairs: np.ndarray) -> np.ndarray:
-        """Shape (pairs, panels, columns, 16): upper triangles, as in `lanes`."""
-        count, width = loss.rows.shape[0], len(self._scales.scale)
-        work = count * (loss.rows.shape[1] + LANES) * width / 2
-        parts = 1 if len(pairs) > 1 else min(_MOST_PARTS, 2 * int(work / _WORK_A_PART) or 1)
+    def _grams(self, couplings: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """Each pair's upper triangle, as panels, in one or more parts that add up."""
+        loss, width, parts = self._loss, len(self._scales.scale), self._parts
         grams = aligned_empty((len(pairs) * parts, width // LANES, width, LANES), self._dtype)
-        grams.fill(0)
-        problem = loss.rows, self._scales, loss.couplings(), pairs, _OF_PENALTY * loss.alpha
-        block = 1 if len(pairs) > 1 and work > _WORK_A_PART else None
-        over_range(_sum_grams, len(grams), *problem, grams, cost=work / parts, block=block)
-        return grams.reshape(len(pairs), parts, *grams.shape[1:]).sum(axis=1, dtype=np.float64)
+        problem = loss.rows, self._scales, couplings, pairs, _OF_PENALTY * loss.alpha
+        block = 1 if len(pairs) > 1 and self._work > _WORK_A_PART else None
+        over_range(_sum_grams, len(grams), *problem, grams, cost=self._work / parts, block=block)
+        return grams
+
+
+@allocating_kernel
+def _solve(
+    grams: np.ndarray,
+    pairs: np.ndarray,
+    scales: RowScales,
+    penalties: tuple[float, float],
+    blur: float,
+    gradient: np.ndarray,
+) -> tuple[np.ndarray, bool]:
+    size = (gradient.size + LANES - 1) // LANES * LANES
+    panels, ridge = np.zeros((size // LANES, size, LANES)), np.ones(size)
+    vector, factor, step = np.zeros((1, size)), np.zeros((1, size, size)), np.empty_like(gradient)
+    _assemble(grams, pairs, scales, penalties, blur, gradient, panels, ridge, vector[0])
+    cholesky.factorise(panels, ridge, factor[0])
+    cholesky.solve(factor, vector, np.int64(0), len(vector))
+    return step, _unscale(vector[0], scales, factor[0], ridge, step)
 
 
 @allocating_kernel
@@ -109,13 +138,12 @@ def _sum_grams(
     room = count // parts + 2 * LANES
     chosen, roots = np.empty(room, np.int32), np.empty(room, np.float32)
     block = np.empty((_ROWS_AT_ONCE, len(scales.scale)), grams.dtype)
-    spread = np.zeros((1, len(scales.scale)))
     for task in range(start, stop):
         pair, part = pairs[task // parts], task % parts
         first, last = count * part // parts, count * (part + 1) // parts
         both = couplings[pair[0]], couplings[pair[1]]
         found = _sample(both, scales.inverse_norms, faint, chosen, roots, first, last)
-        _add_gram(rows, scales, chosen[:found], roots, spread, block, grams[task])
+        _add_gram(rows, scales, chosen[:found], roots, block, grams[task])
 
 
 @kernel
@@ -158,40 +186,55 @@ def _add_gram(
     scales: RowScales,
     chosen: np.ndarray,
     roots: np.ndarray,
-    spread: np.ndarray,
     block: np.ndarray,
     gram: np.ndarray,
 ) -> None:
-    used = (rows.shape[1] + 4) // 4 * 4  # `add_rows` takes four columns at a time
+    for p in range(len(gram)):
+        for column in range(gram.shape[1]):
+            simd.store(gram, (p, column, 0), simd.cast(0, gram))
+    _add_products(rows, scales, chosen, roots, block, gram)
+
+
+@helper_by_type
+def _add_products(
+    rows: Any, scales: Any, chosen: Any, roots: Any, block: Any, gram: Any
+) -> Compiled:
+    return _add_dense_products if is_dense(rows) else _add_sparse_products
+
+
+def _add_dense_products(
+    rows: Any, scales: RowScales, chosen: Any, roots: Any, block: Any, gram: Any
+) -> None:
+    width = rows.shape[1]
+    used = (width + 4) // 4 * 4  # `add_rows` takes four columns at a time
     for first in range(0, len(chosen), _ROWS_AT_ONCE):
         count = min(_ROWS_AT_ONCE, len(chosen) - first)
         for r in range(count):
             prefetch_ahead(rows, chosen, first + r)
-            _enter(rows, chosen[first + r], scales, roots[first + r], spread, block[r])
+            for at in range(0, block.shape[1], LANES):
+                values = simd.load_first(rows, (chosen[first + r], at), width - at)
+                values = (values - simd.load(scales.origin, at)) * simd.load(scales.scale, at)
+                simd.store(block, (r, at), simd.cast(values, block) * roots[first + r])
         for p in range(len(gram)):
             add_rows(block, 0, count, block, gram, p, min(used, (p + 1) * LANES))
 
 
-@helper_by_type
-def _enter(rows: Any, i: Any, scales: Any, root: Any, spread: Any, out: Any) -> Compiled:
-    def dense(rows: Any, i: int, scales: RowScales, root: float, spread: Any, out: Any) -> None:
-        _scale(rows, i, scales, root, out)
-
-    def compressed(
-        rows: Any, i: int, scales: RowScales, root: float, spread: Any, out: Any
-    ) -> None:
-        row_add(rows, i, 1.0, spread[0])
-        _scale(spread, 0, scales, root, out)
-        row_add(rows, i, -1.0, spread[0])
-
-    return dense if is_dense(rows) else compressed
-
-
-@helper
-def _scale(rows: np.ndarray, i: int, scales: RowScales, root: float, out: np.ndarray) -> None:
-    for at in range(0, len(out), LANES):
-        values = simd.load_first(rows, (i, at), rows.shape[1] - at) - simd.load(scales.origin, at)
-        simd.store(out, at, simd.cast(values * simd.load(scales.scale, at), out) * root)
+def _add_sparse_products(
+    rows: Any, scales: RowScales, chosen: Any, roots: Any, block: Any, gram: Any
+) -> None:
+    values, bias, lanes = block[0], np.uint64(rows.shape[1]), np.uint64(LANES)
+    for r in range(len(chosen)):
+        prefetch_ahead(rows, chosen, r)
+        start, stop = rows.indptr[chosen[r]], rows.indptr[chosen[r] + 1]
+        columns, stored = rows.indices[start:stop], rows.data[start:stop]
+        for a in range(len(columns)):
+            j = np.uint64(columns[a])
+            value = values[a] = (stored[a] - scales.origin[j]) * scales.scale[j] * roots[r]
+            sums = gram[j // lanes, :, j % lanes]
+            for b in range(np.uint64(a + 1)):
+                sums[columns[b]] += value * values[b]
+            gram[bias // lanes, j, bias % lanes] += value * roots[r]
+        gram[bias // lanes, bias, bias % lanes] += np.float64(roots[r]) ** 2
 
 
 @helper
@@ -208,18 +251,19 @@ def _assemble(
     scales: RowScales,
     penalties: tuple[float, float],
     blur: float,
-    target: np.ndarray,
+    gradient: np.ndarray,
     panels: np.ndarray,
     ridge: np.ndarray,
     vector: np.ndarray,
 ) -> None:
     """Pose the system in scaled coordinates: its upper triangle, a ridge, and the right side."""
-    (vectors, size), (origin, scale, _), (alpha, bias_alpha) = target.shape, scales, penalties
-    for at in range(len(pairs)):
-        a, b, gram = pairs[at, 0] * size, pairs[at, 1] * size, grams[at]
+    (vectors, size), (origin, scale, _), (alpha, bias_alpha) = gradient.shape, scales, penalties
+    for at in range(len(grams)):
+        pair, gram = pairs[at * len(pairs) // len(grams)], grams[at]
+        a, b = pair[0] * size, pair[1] * size
         for j in range(size):
             for i in range(j + 1):
-                value = gram[j // LANES, i, j % LANES]
+                value = np.float64(gram[j // LANES, i, j % LANES])
                 _add(panels, a + i, a + j, value)
                 if a != b:
                     _add(panels, b + i, b + j, value)
@@ -232,7 +276,7 @@ def _assemble(
             diagonal = panels[at // LANES, at, at % LANES]
             ridge[at], largest = blur * diagonal + 1e-30, max(largest, diagonal)
             _add(panels, at, at, alpha * scale[j] ** 2 * (j < size - 1))
-            vector[at] = (target[k, j] - origin[j] * target[k, -1] * (j < size - 1)) * scale[j]
+            vector[at] = (origin[j] * gradient[k, -1] * (j < size - 1) - gradient[k, j]) * scale[j]
         # Moving all classes alike changes no probability. Stiffen that direction, which is unused.
         for b in range(vectors if vectors > 1 else 0):
             for a in range(b + 1):

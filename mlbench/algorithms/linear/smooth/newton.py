@@ -40,10 +40,12 @@ class Newton:
     ) -> tuple[Iterate, int, bool]:
         """The last point, the iterations, and whether it `is_met`."""
         here, iterations = Iterate(point, *loss(point)), 0
-        solve = Hessian(self._scales).solve if is_worth_forming(loss) else _conjugate_gradients
+        hessian = Hessian(self._scales, loss) if is_worth_forming(loss) else None
         lowest_value, lowest_slope, idle = np.inf, np.inf, 0
         while not (met := is_met(here)) and iterations < max_iter and idle < _PATIENCE:
-            direction = solve(loss, -here.gradient)
+            direction = (
+                hessian.solve(here) if hessian else _conjugate_gradients(loss, -here.gradient)
+            )
             there = line_search(loss, here, direction, _NOISE * (1 + here.value))
             if there is None:
                 break

@@ -83,7 +83,7 @@ class RandomForest(Classifier):
 
         nodes, outcomes, shares, work = zip(*each(grow, range(self.n_estimators)))
         self.trees_ = PackedTrees(
-            np.concatenate(nodes),
+            np.concatenate(nodes, dtype=NODE),
             np.concatenate(outcomes),
             _starts(nodes),
             np.concatenate(shares),

@@ -25,8 +25,6 @@ from mlbench.kernels.rows import Csr, Rows, as_matrix
 from mlbench.kernels.vectors.simd import LANES
 
 MISSING_RANK = 2**31 - 1
-# From this length NumPy's vectorised sort is worth a call from Python.
-_LONG_COLUMN = 500
 
 
 class SortedColumns(NamedTuple):
@@ -78,10 +76,7 @@ def fill_columns(columns: SortedColumns, first: int, found: NonZeros) -> None:
     """Sort and rank `found`, as the columns from `first` on."""
     sizes, words = np.diff(found.starts), columns.words[columns.starts[first] :]
     spare, tally = np.empty(sizes.max(), np.int64), np.empty(TALLY_SIZE, np.uint32)
-    rounded = _key_and_sort_short(found, words, spare, tally)
-    for j in np.flatnonzero(sizes >= _LONG_COLUMN):
-        words[found.starts[j] : found.starts[j + 1]].sort()
-    if rounded:
+    if _key_and_sort(found, words, spare, tally):
         _settle_ties(found, words, spare, tally)
     _rank(found, columns, first)
 
@@ -94,7 +89,7 @@ def _coarse_key(value: float) -> int:
 
 
 @kernel
-def _key_and_sort_short(
+def _key_and_sort(
     found: NonZeros, all_words: np.ndarray, spare: np.ndarray, tally: np.ndarray
 ) -> bool:
     """Return whether some key was rounded."""
@@ -105,8 +100,7 @@ def _key_and_sort_short(
         for i in range(len(values)):
             words[i] = keyed(_coarse_key(values[i]), i)
             rounded |= (np.float32(values[i]) < values[i]) | (np.float32(values[i]) > values[i])
-        if 1 < len(words) < _LONG_COLUMN:
-            sort_words(words, spare, tally)
+        sort_words(words, spare, tally)
     return rounded
 
 

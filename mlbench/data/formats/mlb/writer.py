@@ -46,7 +46,7 @@ def write_mlb(file: BinaryIO, outline: Outline, blocks: Iterable[Block]) -> None
 def write_as_held(data: Dataset, path: Path) -> None:
     """Data without string columns, in the type that it has, which needs no pass over it."""
     block, floats = Block(data.X, data.y, data.weights, data.groups), ValueRange(1, whole=False)
-    doubles = replace(floats, fits_float32=False)
+    doubles = replace(floats, can_be_rounded=False)
     outline = Outline(
         data.name,
         data.attributes,

@@ -27,7 +27,7 @@ class Histogram(NamedTuple):
 
 
 def new_histogram(rows: int, classes: int) -> Histogram:
-    room = padded(max(rows, 256))  # bytes are ranked over all columns together
+    room = padded(max(rows + 1, 256))  # zero has a rank too, and bytes share theirs among columns
     weights = aligned_empty(((classes + 1) * room,), np.int32)
     weights.fill(0)
     totals, keys = aligned_empty((classes + 1, LANES), np.int32), aligned_empty((room,), np.uint32)
