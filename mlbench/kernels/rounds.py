@@ -26,6 +26,7 @@ from mlbench.kernels.parallel import start_helper, thread_count
 
 NO_TASK = -1
 # The board's lines: three counts, and then for each task the last round in which it was taken.
+# The number of threads stands beside `_STOPPED`.
 _ROUND, _FINISHED, _STOPPED, _TASKS = range(4)
 _LINE = 8  # int64 to a cache line
 _SPINS = 200_000  # about a tenth of a millisecond
@@ -39,23 +40,28 @@ class Rounds:
         self._function, self._arguments, self._tasks = function, arguments, tasks
         self._board = np.zeros((_TASKS + tasks, _LINE), np.int64)
         self._threads, self._helping = min(thread_count(), tasks), set[int]()
+        self._errors: list[Exception] = []
         self._board[_STOPPED, 1] = self._threads
 
     def run(self, cost: float) -> None:
         """One round of all tasks, which take about `cost` multiply-adds together."""
         board = self._board
         for thread in range(1, min(self._threads, int(cost / _WORTH_A_THREAD))):
-            if thread not in self._helping and board[_ROUND, 0]:  # the first round compiles
+            if thread not in self._helping:
                 self._helping.add(thread)
                 start_helper(thread, self._help)
         _begin(board)
         self._function(board, 0, *self._arguments)
         while not _await_tasks(board):
+            if self._errors:
+                raise self._errors[0]
             time.sleep(0)
 
     def _help(self, thread: int) -> None:
         try:
             self._function(self._board, thread, *self._arguments)
+        except Exception as error:
+            self._errors.append(error)
         finally:
             self._helping.discard(thread)
 

@@ -3,7 +3,7 @@
 Each row has a sketch: its codes, or a shorter projection of them. A tile of 6 queries by 16 rows
 sums the sketches' distance in registers, a stage of columns at a time, and is dropped as soon as
 all its partial distances are too long. What is left is checked on the full codes, and listed.
-The k nearest codes so far bound the k-th true distance, so only the last few are measured in floats.
+The k nearest codes so far bound the k-th true distance, so only a few need measuring in floats.
 """
 
 from typing import Any, NamedTuple

@@ -13,7 +13,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin
 
 from mlbench.kernels.vectors.ir import (
     I32,
@@ -261,16 +262,28 @@ smallest = _reduction(_smaller)
 largest = _reduction(_larger)
 
 
-def _define_operator(name: str, operation: Any) -> None:
-    def choose(a: Any, b: Any) -> Any:
-        if isinstance(a, Vector) or isinstance(b, Vector):
-            return lambda a, b: operation(a, b)
-        return None
+def _define_operator(name: str, typed: Callable[..., Any]) -> None:
+    """Emitted in place. An `overload` would compile a function for each pair of types."""
 
-    options = {"forceinline": True, "_nrt": False}
+    class Template(AbstractTemplate):
+        def generic(self, operands: Any, keywords: Any) -> Any:
+            found = typed(None, *map(types.unliteral, operands)) if len(operands) == 2 else None
+            return found and found[0]
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return typed(None, *signature.args)[1](context, builder, signature, values)
+
+    scalars = types.Number, types.Boolean
+    pairs = [
+        (Vector, Vector),
+        *((Vector, one) for one in scalars),
+        *((one, Vector) for one in scalars),
+    ]
     for spelling in (f"__{name}__", f"__i{name}__"):
-        if hasattr(operator, spelling):
-            overload(getattr(operator, spelling), jit_options=options, strict=False)(choose)
+        if function := getattr(operator, spelling, None):
+            infer_global(function)(Template)
+            for pair in pairs:
+                lower_builtin(function, *pair)(emit)
 
 
 def _comparison(sign: str) -> Any:
@@ -294,4 +307,4 @@ for _name, _operation in {
     "eq": _comparison("=="),
     "ne": _comparison("!="),
 }.items():
-    _define_operator(_name, _operation)
+    _define_operator(_name, _operation._defn)
