@@ -1,12 +1,16 @@
 """Every algorithm that mlbench ships, by name. Entries hold import paths, so this loads quickly."""
 
+import math
 import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from mlbench.errors import InputError
 from mlbench.wording import suggestion
+
+OBJECTIVE_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -15,9 +19,9 @@ class Algorithm:
 
     Algorithms with the same `promise` give the same answer from the same start: identical
     `labels_` for "clusters", identical `kneighbors` for "neighbours", and the same `objective_`
-    within the solver's tolerance for any other. Those with `raw_columns` take nominal codes
-    (named in `categorical_features`) and NaN as they are. One that is `traced` has `max_iter` and
-    `objective_`, and the page draws its objective against time.
+    within the `tolerance` for its parameters for any other. Those with `raw_columns` take nominal
+    codes (named in `categorical_features`) and NaN as they are. One that is `traced` has `max_iter`
+    and `objective_`, and the page draws its objective against time.
     """
 
     name: str
@@ -28,11 +32,23 @@ class Algorithm:
     promise: str | None = None
     raw_columns: bool = False
     traced: bool = False
+    tolerance: Callable[[dict[str, Any]], float] = lambda params: OBJECTIVE_TOLERANCE
+
+    @property
+    def module(self) -> str:
+        return f"{__package__}.{self.path.partition(':')[0]}"
 
     def estimator_class(self) -> Any:
         return pkgutil.resolve_name(f"{__package__}.{self.path}")
 
 
+def _softmax_gap(params: dict[str, Any]) -> float:
+    """What the stopping rule proves. With no penalty, there may be no optimum."""
+    gap = max(300 * params.get("tol", 1e-4), OBJECTIVE_TOLERANCE)
+    return math.inf if params.get("alpha") == 0 else gap
+
+
+_softmax = partial(Algorithm, promise="softmax optimum", traced=True, tolerance=_softmax_gap)
 _kmeans = partial(Algorithm, task="cluster", promise="clusters", traced=True)
 _neighbours = partial(Algorithm, promise="neighbours")
 _ALL = [
@@ -96,19 +112,17 @@ _ALL = [
         "k-NN, ball cover",
         "The same neighbours, from rows grouped round random representatives.",
     ),
-    Algorithm(
+    _softmax(
         "logistic.lbfgs",
         "linear.logistic.lbfgs:LbfgsLogistic",
         "Logistic, L-BFGS",
         "Softmax regression, solved to its optimum by a quasi-Newton method.",
-        traced=True,
     ),
-    Algorithm(
+    _softmax(
         "logistic.newton",
         "linear.logistic.newton:NewtonLogistic",
         "Logistic, Newton",
         "The same optimum by Newton's method. It suits many rows with few columns.",
-        traced=True,
     ),
     Algorithm(
         "logistic.sgd",

@@ -3,14 +3,22 @@
 Commands import what they need when called, so that `--help` loads neither NumPy nor numba.
 """
 
+import atexit
+import gc
 import io
 import sys
 
 from mlbench.errors import InputError
 from mlbench.wording import printable
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main() -> None:
+    # Importing makes many objects and little garbage, and at the end none of it needs collecting.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
     from mlbench.cli.app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -6,6 +6,7 @@ import typer
 
 from mlbench.cli.check import check
 from mlbench.cli.compare import compare
+from mlbench.cli.compile import compile_kernels
 from mlbench.cli.convert import convert
 from mlbench.cli.list import list_algorithms
 from mlbench.cli.load import load
@@ -26,6 +27,7 @@ app.command("list")(list_algorithms)
 app.command()(report)
 app.command()(compare)
 app.command()(check)
+app.command("compile")(compile_kernels)
 app.command()(schema)
 
 

@@ -15,7 +15,7 @@ from mlbench.cli.compare import (
     conclude,
     parse_threshold,
 )
-from mlbench.cli.options import Only, Threads, comma_separated, require_unix
+from mlbench.cli.shared.options import Only, Threads, comma_separated, require_unix
 
 
 def check(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from mlbench.cli.output import print_content
+from mlbench.cli.shared.output import print_content
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:

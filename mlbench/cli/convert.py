@@ -6,7 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mlbench.cli.options import INPUT_HELP, Format, Ignore, Keep, Missing, Target, comma_separated
+from mlbench.cli.shared.options import (
+    INPUT_HELP,
+    Format,
+    Ignore,
+    Keep,
+    Missing,
+    Target,
+    comma_separated,
+)
 from mlbench.wording import printable
 
 _OUTPUT_HELP = (

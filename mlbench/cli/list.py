@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from mlbench.cli.output import page_width
+from mlbench.cli.shared.output import page_width
 from mlbench.errors import InputError
 
 # The run sets these for every case.

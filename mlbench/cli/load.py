@@ -3,14 +3,15 @@
 import contextlib
 import json
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from mlbench.cli.options import INPUT_HELP, Format, Ignore, Keep, Missing, Target
-from mlbench.cli.output import print_content
 from mlbench.cli.plot import plot_format
+from mlbench.cli.shared.options import INPUT_HELP, Format, Ignore, Keep, Missing, Target
+from mlbench.cli.shared.output import print_content
 from mlbench.errors import InputError
 from mlbench.wording import printable
 
@@ -44,6 +45,8 @@ def load(
     mlbench load train.arff
     mlbench load train.svm.gz --compare --plot memory.png
     """
+    # pyarrow imports pandas if it can, only to ask whether each argument is one of its types.
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     from mlbench.data.describe.inspection import inspect_file
     from mlbench.data.opening import is_named_part
     from mlbench.data.reader import Hints

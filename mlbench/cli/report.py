@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from mlbench.cli.options import Details
-from mlbench.cli.output import PIPED_WIDTH, print_table
 from mlbench.cli.plot import Plot, draw_figures, draw_regions
+from mlbench.cli.shared.options import Details
+from mlbench.cli.shared.output import PIPED_WIDTH, print_table
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:

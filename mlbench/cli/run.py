@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from mlbench.cli.options import (
+from mlbench.cli.plot import Plot, draw_regions, plot_format
+from mlbench.cli.shared.options import (
     Details,
     Format,
     Ignore,
@@ -25,16 +26,15 @@ from mlbench.cli.options import (
     comma_separated,
     require_unix,
 )
-from mlbench.cli.output import print_table
-from mlbench.cli.plot import Plot, draw_regions, plot_format
-from mlbench.cli.predictions import check_predictions, save_predictions
+from mlbench.cli.shared.output import print_table
+from mlbench.cli.shared.predictions import check_predictions, save_predictions
 from mlbench.errors import InputError
 from mlbench.metrics.registry import METRIC_NAMES
 from mlbench.tasks.registry import TASK_NAMES, find_task
 from mlbench.wording import printable
 
 if TYPE_CHECKING:
-    from mlbench.cli.progress import Progress
+    from mlbench.cli.shared.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.planning.plan import Plan
     from mlbench.runner.run import Run
@@ -143,7 +143,7 @@ def run(
         raise InputError("a config's name must end in .yaml or .yml.", save_config)
     if predictions:
         check_predictions(predictions, resume)
-    from mlbench.cli.progress import Progress
+    from mlbench.cli.shared.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.config.shipped import find_config, is_data_file
     from mlbench.experiment.planning.plan import make_plan

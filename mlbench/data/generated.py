@@ -13,14 +13,18 @@ def _labelled(X: np.ndarray | sparse.csr_array, y: np.ndarray, name: str) -> Dat
 
 
 def random_rows(
-    rows: int, columns: int, density: float = 1.0, seed: int = 0
+    rows: int, columns: int, density: float = 1.0, seed: int = 0, levels: int | None = None
 ) -> tuple[Dataset, None]:
-    """Uniform values, sparse if `density` is below 1, in two classes that a plane divides."""
+    """Uniform values, sparse if `density` is below 1, in two classes that a plane divides.
+
+    With `levels`, dense values are whole numbers below that.
+    """
     random = np.random.default_rng(seed)
     if density < 1:
         X = sparse.random_array((rows, columns), density=density, format="csr", rng=random)
     else:
         X = random.random((rows, columns))
+        X = np.floor(X * levels) if levels else X
     side = X @ random.normal(size=columns)
     return _labelled(X, side > np.median(side), "random rows"), None
 

@@ -12,8 +12,8 @@ from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from mlbench.kernels.cache import KernelCache
-from mlbench.kernels.linking import HelperCompiler, KernelCompiler
+from mlbench.kernels.compiler.cache import KernelCache
+from mlbench.kernels.compiler.linking import HelperCompiler, KernelCompiler
 
 Compiled = Callable[..., Any]
 

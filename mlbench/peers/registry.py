@@ -11,6 +11,8 @@ _ADAPTERS = {
     "sklearn": "scikit_learn.adapter:ScikitLearn",
     "onedal": "onedal:OneDal",
     "faiss": "faiss.adapter:Faiss",
+    "pykdtree": "kd_trees.adapter:Pykdtree",
+    "scipy": "kd_trees.adapter:Scipy",
     "weka": "weka.adapter:Weka",
     "import": "imported:Imported",
 }

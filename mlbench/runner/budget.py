@@ -64,6 +64,10 @@ class Budget:
         self._settings = {key: len(found) for key, found in settings_by_row(cases).items()}
         self._searches: dict[Key, _SearchShare] = {}
 
+    def excuse(self, seconds: float) -> None:
+        """Do not count these, which went on compiling for the first time."""
+        self._ends += seconds
+
     def spend(self, job: Job, execute: Callable[[Job], Reply]) -> Reply:
         """Carry out `job` within its share, or refuse it if that is hopeless."""
         if not self.is_set:

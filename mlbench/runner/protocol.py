@@ -23,7 +23,8 @@ class Step(BaseModel):
 
     `start` names the warm state to begin from, and `keep` the one to leave. A fit on all rows
     leaves one for each fold, named by `fold_state`. States are files in the job's `data`.
-    With `diagnostic` it is no sample: the worker draws a trace or a map, and nothing is timed.
+    With `diagnostic` it is no sample: the worker draws a trace or a map, or only compiles the
+    case's kernels, and nothing is timed.
     """
 
     repeat: int = 0
@@ -32,7 +33,7 @@ class Step(BaseModel):
     setting: dict[str, Any] | None = None
     start: str | None = None
     keep: str | None = None
-    diagnostic: Literal["trace", "regions"] | None = None
+    diagnostic: Literal["trace", "regions", "compile"] | None = None
 
 
 def fold_state(name: str, fold: int) -> str:

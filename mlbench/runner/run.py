@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from mlbench.experiment.planning.case import Case
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results import storage
 from mlbench.results.record import Result
 from mlbench.runner.budget import Budget
+from mlbench.runner.compiling.ahead import can_keep_kernels, precompile, uncompiled
 from mlbench.runner.driver import Driver
 from mlbench.runner.executors.launch import Launcher, fork_servers
 from mlbench.runner.executors.limits import Limits
@@ -71,6 +73,7 @@ class Run:
             budget = ledger.budget = self._begin(
                 result, earlier, [result.environment.host], scratch
             )
+            budget.excuse(self._precompile(result, folders, Launcher(servers=servers)))
             driver = Driver(
                 plan,
                 folders,
@@ -83,6 +86,16 @@ class Run:
             driver.take_samples(result.cases, plan.config.repeats)
             driver.take_diagnostics(result.cases, result.datasets)
             ledger.save()
+
+    def _precompile(self, result: Result, folders: dict[str, Path], launcher: Launcher) -> float:
+        """Returns the seconds that it took. A lone family is left to its own warm-up."""
+        waiting: list[Case] = [case for case in result.cases if case.status == "partial"]
+        families, began = uncompiled(waiting, result.datasets), time.monotonic()
+        if len(families) < 2 or not can_keep_kernels():
+            return 0
+        precompile(families, self.plan, folders, launcher, self.observer.compiled)
+        result.overhead_seconds.compiling += (seconds := time.monotonic() - began)
+        return seconds
 
     def _run_on_cluster(self, address: str, scratch: Path, earlier: Result | None) -> None:
         from mlbench.runner.executors.cluster.connection import Cluster

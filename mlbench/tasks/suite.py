@@ -33,6 +33,11 @@ def row(name: str, **params: Any) -> dict[str, Any]:
     return {"name": name} | ({"params": params} if params else {})
 
 
+def best_of(name: str, *others: str, **params: Any) -> dict[str, Any]:
+    """A row that `others` could also fill, with the same parameters, though more slowly."""
+    return row(name, **params) | {"others": [other for other in others if other != name]}
+
+
 def choose_scale(prepared: PreparedData) -> str:
     X = prepared.train.X
     if sparse.issparse(X):

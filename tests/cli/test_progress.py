@@ -1,6 +1,6 @@
 import pytest
 
-from mlbench.cli.progress import Progress
+from mlbench.cli.shared.progress import Progress
 from mlbench.experiment.planning.case import Case
 from mlbench.runner.forecast import TimeLeft
 from mlbench.runner.protocol import Reply

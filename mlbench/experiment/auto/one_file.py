@@ -17,6 +17,7 @@ from mlbench.experiment.planning.selection import check_patterns, is_picked
 from mlbench.experiment.prepare.reading import read_data
 from mlbench.experiment.prepare.sources import prepare
 from mlbench.metrics.registry import find_metric
+from mlbench.peers.registry import find_library
 from mlbench.tasks.registry import DEFAULT_TASK, find_task
 from mlbench.tasks.suite import Family
 from mlbench.wording import quoted
@@ -85,6 +86,8 @@ def _chosen(families: list[Family], options: Overrides) -> list[Family]:
         return [row["name"], row.get("label", row["name"])]
 
     rows = [row for family in families for row in family.algorithms]
+    for row in rows:
+        row["name"] = _variant([row["name"], *row.pop("others", ())], options)
     check_patterns(options.only, [name for row in rows for name in names(row)])
     for family in families:
         family.algorithms = [
@@ -93,6 +96,16 @@ def _chosen(families: list[Family], options: Overrides) -> list[Family]:
         if options.libraries:
             family.keys.pop("libraries", None)
     return [family for family in families if family.algorithms]
+
+
+def _variant(names: list[str], options: Overrides) -> str:
+    """The first that `--only` picks, and that most of the `--libraries` have."""
+    libraries = [find_library(name) for name in options.libraries or ()]
+
+    def merit(name: str) -> tuple[bool, int]:
+        return is_picked([name], options.only), sum(one.offers(name, {}) for one in libraries)
+
+    return max(names, key=merit) if names[1:] else names[0]
 
 
 def _described(data: Data, folder: Path, is_split: bool) -> dict[str, Any]:

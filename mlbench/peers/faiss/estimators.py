@@ -4,33 +4,23 @@ from typing import Any
 
 import faiss
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.base import BaseEstimator, ClusterMixin
+
+from mlbench.peers.voting import VotingNeighbors
 
 
 def _floats(values: Any) -> np.ndarray:
     return np.ascontiguousarray(values, np.float32)
 
 
-class FlatNeighbors(ClassifierMixin, BaseEstimator):
-    def __init__(self, n_neighbors: int) -> None:
-        self.n_neighbors = n_neighbors
+class FlatNeighbors(VotingNeighbors):
+    def _build(self, X: Any) -> Any:
+        index = faiss.IndexFlatL2(X.shape[1])
+        index.add(_floats(X))
+        return index
 
-    def fit(self, X: Any, y: Any) -> "FlatNeighbors":
-        if self.n_neighbors > len(X):
-            raise ValueError(f"n_neighbors is {self.n_neighbors}, but there are {len(X)} rows")
-        self.classes_, self._labels = np.unique(y, return_inverse=True)
-        self._index = faiss.IndexFlatL2(X.shape[1])
-        self._index.add(_floats(X))
-        return self
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        _, nearest = self._index.search(_floats(X), self.n_neighbors)
-        votes = np.zeros((len(X), len(self.classes_)))
-        np.add.at(votes, (np.arange(len(X))[:, None], self._labels[nearest]), 1)
-        return votes / self.n_neighbors
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+    def _search(self, X: Any) -> np.ndarray:
+        return self._index.search(_floats(X), self.n_neighbors)[1]
 
 
 class FaissKMeans(ClusterMixin, BaseEstimator):

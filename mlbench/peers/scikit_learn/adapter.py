@@ -4,6 +4,7 @@ The builders that take `package` also serve oneDAL, which mirrors scikit-learn's
 """
 
 import math
+from dataclasses import replace
 from functools import partial
 from importlib import import_module, metadata
 from typing import Any
@@ -40,9 +41,13 @@ def exact_searches(problem: Problem) -> tuple[str, ...]:
     return ("brute", "kd_tree") if has_tree else ("brute",)
 
 
+def _tree_first(problem: Problem) -> tuple[str, ...]:
+    return ("kd_tree", "brute")
+
+
 def neighbors(package: str, algorithm: str, problem: Problem, n_neighbors: int) -> Any:
     if problem.sparse and algorithm != "brute":
-        raise Unsupported("scikit-learn's BallTree needs dense rows")
+        raise Unsupported("scikit-learn's trees of neighbours need dense rows")
     params = {"n_neighbors": n_neighbors, "algorithm": problem.solver or algorithm}
     if problem.sparse and package == "sklearn":
         return _make("mlbench.peers.scikit_learn.neighbors", "SparseNeighbors", problem, **params)
@@ -64,6 +69,15 @@ def lbfgs(package: str, problem: Problem, alpha: float, max_iter: int, tol: floa
     # Its threads come from BLAS and OpenMP; `n_jobs` is deprecated.
     estimator = import_module(f"{package}.linear_model").LogisticRegression
     return estimator(C=C, max_iter=max_iter, tol=tol, solver=problem.solver or "lbfgs")
+
+
+def _newton_solvers(problem: Problem) -> tuple[str, ...]:
+    return _softmax_solvers(problem)[::-1]
+
+
+def _newton(problem: Problem, alpha: float, max_iter: int, tol: float) -> Any:
+    problem = replace(problem, solver=problem.solver or _newton_solvers(problem)[0])
+    return lbfgs("sklearn", problem, alpha, max_iter, tol)
 
 
 def _sgd(problem: Problem, alpha: float, max_iter: int) -> Any:
@@ -89,6 +103,15 @@ def _linear_svm(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
     params = {"loss": "hinge", "dual": True, "C": C, "tol": tol, "max_iter": max_iter}
     binary = _make("sklearn.svm", "LinearSVC", problem, **params)
     return _make(_COMPOSITES, "OneVsOne", problem, estimator=binary)
+
+
+def _squared_hinge(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
+    dual = problem.solver == "dual"
+    # LIBLINEAR's own defaults are a thousand times apart.
+    params = {"dual": dual, "C": C, "tol": 1000 * tol if dual else tol, "max_iter": max_iter}
+    binary = _make("sklearn.svm", "LinearSVC", problem, **params)
+    in_threads = problem.classes > 2 and problem.threads > 1
+    return _make(_COMPOSITES, "OneVsAll", problem, estimator=binary) if in_threads else binary
 
 
 def _rks(
@@ -140,14 +163,19 @@ _COUNTERPARTS = {
     ),
     "kmeans.elkan": Counterpart(partial(kmeans, "sklearn", "elkan"), outcomes.kmeans),
     "knn.brute": Counterpart(partial(neighbors, "sklearn", "brute"), solvers=exact_searches),
+    "knn.kd_tree": Counterpart(partial(neighbors, "sklearn", "kd_tree"), solvers=_tree_first),
     "knn.ball_tree": Counterpart(partial(neighbors, "sklearn", "ball_tree")),
     "logistic.lbfgs": Counterpart(
         partial(lbfgs, "sklearn"), outcomes.lbfgs, solvers=_softmax_solvers
     ),
+    "logistic.newton": Counterpart(_newton, outcomes.lbfgs, solvers=_newton_solvers),
     "logistic.sgd": Counterpart(_sgd, outcomes.sgd),
     "logistic.dcd": Counterpart(_dcd, outcomes.dcd, solvers=lambda _: ("dual", "primal")),
     "svm.smo": Counterpart(partial(smo, "sklearn"), outcomes.smo),
     "svm.linear": Counterpart(_linear_svm, outcomes.linear_svm),
+    "svm.newton": Counterpart(
+        _squared_hinge, outcomes.newton_svm, solvers=lambda _: ("primal", "dual")
+    ),
     "svm.rks": Counterpart(_rks, outcomes.rks),
     "tree.c45": Counterpart(
         _cart,

@@ -48,7 +48,7 @@ def _liblinear(
     fitted: Fitted, signs: np.ndarray, loss: Callable[[np.ndarray], np.ndarray]
 ) -> Outcome:
     """`signs` has shape (classes, models)."""
-    models = fitted.model.estimators_
+    models = getattr(fitted.model, "estimators_", [fitted.model])
     objective = objectives.binary_primals(
         fitted.X,
         signs[_positions(fitted)],
@@ -61,10 +61,18 @@ def _liblinear(
     return _iterated(fitted, objective, [int(np.max(model.n_iter_)) for model in models])
 
 
-def dcd(fitted: Fitted) -> Outcome:
+def _one_vs_all(fitted: Fitted, loss: Callable[[np.ndarray], np.ndarray]) -> Outcome:
     classes = len(fitted.model.classes_)
     signs = 2 * np.eye(classes, dtype=np.int8) - 1
-    return _liblinear(fitted, signs[:, 1:] if classes == 2 else signs, objectives.logistic)
+    return _liblinear(fitted, signs[:, 1:] if classes == 2 else signs, loss)
+
+
+def dcd(fitted: Fitted) -> Outcome:
+    return _one_vs_all(fitted, objectives.logistic)
+
+
+def newton_svm(fitted: Fitted) -> Outcome:
+    return _one_vs_all(fitted, lambda margins: objectives.hinge(margins) ** 2)
 
 
 def linear_svm(fitted: Fitted) -> Outcome:

@@ -10,7 +10,7 @@ from mlbench.report.content.instructions import older_blas
 from mlbench.report.content.model import Paragraph, Sentence
 from mlbench.report.content.remarks import search_seconds, warm_remark
 from mlbench.report.naming import Names, case_title, given_name, row_title
-from mlbench.results.analysis.agreement import OBJECTIVE_TOLERANCE, Agreement, check_agreement
+from mlbench.results.analysis.agreement import Agreement, check_agreement, objective_tolerance
 from mlbench.results.analysis.timing import times
 from mlbench.results.record import DatasetRecord, Result
 from mlbench.wording import counted, with_and
@@ -117,7 +117,8 @@ def method(result: Result) -> Paragraph:
 
 
 def _agreement(agreement: Agreement) -> str:
-    what = _PROMISES.get(agreement.promise, f"the same objective, within {OBJECTIVE_TOLERANCE:.1%}")
+    within = min(objective_tolerance(agreement.promise, agreement.cases[0]), 1)
+    what = _PROMISES.get(agreement.promise, f"the same objective, within {within:.1%}")
     return f"These agree on {what}: {'; '.join(map(row_title, agreement.cases))}"
 
 

@@ -4,10 +4,9 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
+from mlbench.algorithms.registry import ALGORITHMS, OBJECTIVE_TOLERANCE
 from mlbench.results import packing
 from mlbench.results.record import CaseResult, Sample
-
-OBJECTIVE_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -40,16 +39,25 @@ def _scored(case: CaseResult) -> list[Sample]:
     return [sample for sample in case.samples if sample.fold is not None or not case.folds]
 
 
+def objective_tolerance(promise: str, case: CaseResult) -> float:
+    """As a share of the objective."""
+    algorithm = ALGORITHMS.get(case.algorithm)
+    if algorithm and algorithm.promise == promise:
+        return algorithm.tolerance(case.params)
+    return OBJECTIVE_TOLERANCE
+
+
 def _first_difference(promise: str, group: list[CaseResult]) -> str | None:
+    tolerance = objective_tolerance(promise, group[0])
     for at, first in enumerate(group):
         for second in group[at + 1 :]:
             for ours, theirs in zip(_scored(first), _scored(second)):
-                if how := _difference(promise, ours, theirs):
+                if how := _difference(promise, ours, theirs, tolerance):
                     return f"{first.label} and {second.label} {how}"
     return None
 
 
-def _difference(promise: str, a: Sample, b: Sample) -> str | None:
+def _difference(promise: str, a: Sample, b: Sample, tolerance: float) -> str | None:
     if promise in ("clusters", "neighbours"):
         return None if a.answer == b.answer else f"found different {promise}"
     if promise == "predictions":
@@ -65,6 +73,6 @@ def _difference(promise: str, a: Sample, b: Sample) -> str | None:
             return None
     if a.objective is None or b.objective is None:
         return "did not both reach a finite objective"
-    if math.isclose(a.objective, b.objective, rel_tol=OBJECTIVE_TOLERANCE, abs_tol=1e-12):
+    if math.isclose(a.objective, b.objective, rel_tol=tolerance, abs_tol=1e-12):
         return None
     return f"reached objectives of {a.objective:.6g} and {b.objective:.6g}"

@@ -9,7 +9,11 @@ from mlbench.results.analysis.ratios import Ratio, time_ratio
 from mlbench.results.analysis.timing import Phase, median_time, quiet_times, why_not_compared
 from mlbench.results.record import CaseResult, Result
 
-_PHASES: dict[str | None, Phase] = {"clusters": "fit", "neighbours": "total"}
+_PHASES: dict[str | None, Phase] = {
+    "clusters": "fit",
+    "neighbours": "total",
+    "softmax optimum": "fit",
+}
 
 
 @dataclass(frozen=True)

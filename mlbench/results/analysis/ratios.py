@@ -8,7 +8,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy.special import stdtrit
+import scipy  # which imports `special` only when it is used
 
 CONFIDENCE = 0.95
 _CLOCK_TICK = 1e-9  # a time of zero has no logarithm
@@ -36,7 +36,7 @@ class Ratio:
     def interval(self) -> tuple[float, float] | None:
         if self.error is None:
             return None
-        margin = self.error * stdtrit(self.freedom, (1 + CONFIDENCE) / 2)
+        margin = self.error * scipy.special.stdtrit(self.freedom, (1 + CONFIDENCE) / 2)
         # It is centred on the means, so a skewed sample could leave the medians' ratio outside.
         ends = math.exp(self.shift - margin), self.value, math.exp(self.shift + margin)
         return min(ends), max(ends)
@@ -47,7 +47,11 @@ class Ratio:
 
     def is_significant(self, risk: float) -> bool:
         """Whether it is on its side of 1 with only this `risk` of being so by chance."""
-        least = math.inf if self.error is None else self.error * stdtrit(self.freedom, 1 - risk)
+        least = (
+            math.inf
+            if self.error is None
+            else self.error * scipy.special.stdtrit(self.freedom, 1 - risk)
+        )
         return abs(self.shift) > least and self.shift * math.log(self.value) > 0
 
 

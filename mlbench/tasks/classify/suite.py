@@ -8,7 +8,7 @@ from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.metrics.registry import METRICS, Metric
 from mlbench.tasks.classify.targets import TARGET_ADVICE
-from mlbench.tasks.suite import Family, Suite, choose_scale, row
+from mlbench.tasks.suite import Family, Suite, best_of, choose_scale, row
 from mlbench.tasks.task import Yardstick
 
 MAJORITY = Yardstick(
@@ -18,6 +18,9 @@ _FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
 _UNBALANCED = 5  # the largest class, as a multiple of the mean of the others
 _MOST_EXACT_SVM_ROWS = 50_000
 _FEW_ROWS = 2000
+_LOGISTICS = "logistic.lbfgs", "logistic.newton"
+_SEARCHES = "knn.brute", "knn.kd_tree", "knn.filtered"
+_MOST_NEWTON_WEIGHTS, _MOST_KD_TREE_COLUMNS, _FEWEST_FILTERED_ROWS = 500, 16, 10_000
 
 
 def choose_suite(prepared: PreparedData, target: str, metric: Metric | None, file: Any) -> Suite:
@@ -66,9 +69,11 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
     """Those that may be slow come last, where they get what the quick ones left of the budget."""
     rows, scale = len(prepared.train.y), {"scale": choose_scale(prepared)}
 
-    def margin_model(name: str, **params: Any) -> dict[str, Any]:
+    logistic, linear_svm, search = _quickest_variants(prepared)
+
+    def margin_model(name: str, *others: str, **params: Any) -> dict[str, Any]:
         if metric.method != "probabilities":
-            return row(name, **params)
+            return best_of(name, *others, **params)
         return row("calibrate.platt", estimator=row(name, **params)) | {"label": f"{name}, Platt"}
 
     families = [
@@ -76,8 +81,8 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
             "Linear",
             "alpha is 1 / rows, which is the same penalty as C = 1.",
             [
-                row("logistic.lbfgs", alpha=float(f"{1 / rows:.2g}")),
-                margin_model("svm.linear", C=1.0),
+                best_of(logistic, *_LOGISTICS, alpha=float(f"{1 / rows:.2g}")),
+                margin_model(linear_svm, "svm.linear", "svm.newton", C=1.0),
             ],
             scale,
         ),
@@ -97,7 +102,7 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
         ),
     ]
     why = "gamma follows the columns' variance. More rows bear a larger C."
-    neighbours = row("knn.brute", n_neighbors=1 if rows < 50 else 5)
+    neighbours = best_of(search, *_SEARCHES, n_neighbors=1 if rows < 50 else 5)
     kernel = {"C": 1.0 if rows <= _FEW_ROWS else 4.0, "gamma": "scale"}
     if rows <= _MOST_EXACT_SVM_ROWS:
         both = [neighbours, margin_model("svm.smo", **kernel)]
@@ -106,10 +111,25 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
         why += " scikit-learn's counterpart would take 30 kB a row."
         alone = scale | {"libraries": ["mlbench"]}
         families.append(Family("Kernels", why, [margin_model("svm.rks", **kernel)], alone))
-        families.append(Family("Neighbours", "Every distance is computed.", [neighbours], scale))
+        families.append(Family("Neighbours", "The search is exact.", [neighbours], scale))
     for family in families if metric.balances_classes else ():
         family.keys = family.keys | {"class_weight": "balanced"}
     return families
+
+
+def _quickest_variants(prepared: PreparedData) -> tuple[str, str, str]:
+    """Of logistic regression, the linear SVM and the search for neighbours, by the data's shape."""
+    (rows, width), classes = prepared.train.X.shape, len(np.unique(prepared.train.y))
+    columns = width + sum(count - 1 for count in prepared.nominal.values() if count > 2)
+    weights = columns * (1 if classes == 2 else classes)
+    is_narrow = weights <= min(_MOST_NEWTON_WEIGHTS, rows // 4)
+    search = "knn.filtered" if rows >= _FEWEST_FILTERED_ROWS else "knn.brute"
+    return (
+        "logistic.newton" if is_narrow else "logistic.lbfgs",
+        # With more classes, a machine for each pair of them is more accurate.
+        "svm.newton" if is_narrow and classes == 2 else "svm.linear",
+        "knn.kd_tree" if columns <= _MOST_KD_TREE_COLUMNS else search,
+    )
 
 
 def _boosting(prepared: PreparedData) -> dict[str, Any]:

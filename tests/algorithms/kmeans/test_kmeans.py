@@ -28,6 +28,7 @@ def plain_lloyd(X, start, weights=None, max_iter=1000):
 SHAPES = {
     "plane": lambda rng: rng.normal(size=(600, 2)),
     "wide": lambda rng: rng.normal(size=(600, 4)) @ rng.normal(size=(4, 133)),
+    "codes": lambda rng: rng.normal(size=(600, 19)) + 3 * rng.integers(2, size=(600, 1)),
     "wide clumps": lambda rng: rng.normal(size=(600, 133)) + 1e4 * rng.integers(2, size=(600, 1)),
     "far from the origin": lambda rng: rng.normal(size=(600, 5)) + 1e4,
     "far clumps": lambda rng: rng.normal(size=(600, 3)) + 1e5 * rng.integers(2, size=(600, 1)),

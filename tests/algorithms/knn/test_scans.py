@@ -61,14 +61,36 @@ def test_sparse_rows_whose_squares_leave_float64s_range(name, scale):
 
 
 def test_few_rows_are_measured_in_floats(name):
-    if name == "knn.kd_tree":
-        pytest.skip("it has no codes")
     X = SHAPES["low rank"](np.random.default_rng(0)) + 1e4
     model = create(name).fit(X[:400], np.arange(400) % 2)
     model.predict(X[400:])
-    assert 100 <= model.work_["exact_distances"] < 1000
+    if name == "knn.kd_tree":
+        assert model.work_["distances"] < 100 * 400
+    else:
+        assert 100 <= model.work_["exact_distances"] < 1000
 
 
 def test_more_neighbours_than_rows_is_refused(name):
     with pytest.raises(ValueError, match="n_neighbors must be from 1 to n_samples = 2"):
         create(name, n_neighbors=3).fit([[0.0], [1.0]], [0, 1]).predict([[0.5]])
+
+
+LARGE = {
+    "plane": lambda rng: rng.normal(size=(9000, 2)),
+    "heavy tails": lambda rng: rng.standard_cauchy((9000, 3)) ** 3,
+    "copies": lambda rng: rng.integers(2, size=(9000, 4)),
+    "sparse copies": lambda rng: np.pad(rng.integers(3, size=(9000, 4)), [(0, 0), (0, 90)]),
+    "one common row": lambda rng: rng.normal(size=(9000, 17)) * (rng.random((9000, 1)) < 0.1),
+    "near copies": lambda rng: rng.integers(2, size=(9000, 4)) + 1e-9 * rng.normal(size=(9000, 4)),
+}
+
+
+@pytest.mark.parametrize("shape", LARGE)
+@pytest.mark.parametrize("k", [5, 40])
+def test_neighbours_among_many_rows_are_exact(name, shape, k):
+    queries, X = np.split(LARGE[shape](np.random.default_rng(0)).astype(float), [40])
+    model = create(name, n_neighbors=k).fit(X, np.arange(len(X)) % 3)
+    assert_array_equal(model.kneighbors(queries)[1], plain_neighbours(X, queries, k))
+    if shape == "copies":
+        assert model.work_["distances"] <= 40 * 16
+        assert_array_equal(model.kneighbors()[1][0], plain_neighbours(X, X[:1], k + 1)[0, 1:])

@@ -14,7 +14,13 @@ from tests.algorithms.linear import reference
 
 # The most that a converged fit's objective may exceed the optimum at the default `tol`, as a share.
 # L-BFGS proves only 3% with many rows, by a bound that is loose there.
-ALLOWED = {"logistic.lbfgs": 0.01, "logistic.dcd": 0.01, "svm.linear": 0.03}
+ALLOWED = {
+    "logistic.lbfgs": 0.01,
+    "logistic.newton": 0.01,
+    "logistic.dcd": 0.01,
+    "svm.linear": 0.03,
+}
+SOFTMAX = ["logistic.lbfgs", "logistic.newton"]
 KINDS = ["tall", "wide", "unscaled", "far", "separable"]
 # Coordinate descent may run out of passes on these. Every other case must converge.
 ILL_CONDITIONED = ["unscaled", "far"]
@@ -44,7 +50,7 @@ def objectives(name, model, X, y, weights):
     """The model's objective, the optimum, and the objective of no weights at all."""
     used = X.any(axis=0)
     X, coef = X[:, used].astype(np.float64), model.coef_[:, used]
-    if name == "logistic.lbfgs":
+    if name in SOFTMAX:
         problem = (X, y, weights, model.alpha)
         ours = reference.softmax_value(*problem, coef, model.intercept_)
         return ours, reference.softmax_optimum(*problem), np.log(len(model.classes_))
@@ -62,7 +68,7 @@ def objectives(name, model, X, y, weights):
 
 def check(name, kind, classes, dtype, is_sparse, weighted, seed):
     X, y, weights = draw(kind, classes, dtype, is_sparse, weighted, seed)
-    model = create(name) if name == "logistic.lbfgs" else create(name, random_state=seed)
+    model = create(name) if name in SOFTMAX else create(name, random_state=seed)
     with warnings.catch_warnings(record=True, action="always") as caught:
         model.fit(sparse.csr_array(X) if is_sparse else X, y, weights)
     assert [w.category for w in caught] == ([] if model.converged_ else [ConvergenceWarning])
@@ -74,7 +80,7 @@ def check(name, kind, classes, dtype, is_sparse, weighted, seed):
         assert ours <= optimum * (1 + ALLOWED[name])
     else:
         assert ours <= guessing * (1 + 1e-3)
-        assert name != "logistic.lbfgs"
+        assert name not in SOFTMAX
         assert kind in ILL_CONDITIONED
 
 

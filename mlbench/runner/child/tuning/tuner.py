@@ -17,6 +17,7 @@ from mlbench.runner.child.tuning.racing import Race, Timing
 from mlbench.runner.child.tuning.setups import AS_GIVEN, Setup, candidates, may_be_dense
 from mlbench.runner.protocol import Job, Step
 
+_ROWS_TO_COMPILE_ON = 2000
 _MOST_SECONDS = 20
 _MOST_SHARE_OF_ALLOWANCE = 0.2
 _PROBED_COLUMNS = 32
@@ -55,6 +56,11 @@ class Tuner:
             raise Unsupported("it needs dense rows, and these are too wide to be made dense")
         # Whatever fails on a few rows may work on all; if not, the real sample will say so.
         return choice
+
+    def compile(self) -> None:
+        """Fit a few rows, and then enough to reach the kernels that only larger problems use."""
+        for view in (self._few_rows(), self._view.shrunk(_ROWS_TO_COMPILE_ON)):
+            self._works(AS_GIVEN, view)
 
     def tune(self, first: Choice, allowance: float | None) -> Choice:
         """The quickest setup that a share of `allowance` can find. Call `rehearse` first."""

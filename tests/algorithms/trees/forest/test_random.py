@@ -78,15 +78,19 @@ def problem(kind, rows, columns, classes):
         "bytes": (X * 20).clip(0, 255).round(),
         "half zeros": X * (rng.random(X.shape) < 0.5),
         "too close for float32": 1 + X * 1e-9,
-        "sparse": X.round(1) * (rng.random(X.shape) < 0.05),
+        "mixed": np.where(np.arange(columns) % 5, 3 * (X > 1) - 1, X),
+        "sparse": X.round(1) * (rng.random(X.shape) < 0.04),
     }[kind]
     return X, y
 
 
 @pytest.mark.parametrize("min_leaf", [1, 7])
-@pytest.mark.parametrize(("rows", "columns", "classes"), [(2500, 3, 2), (500, 37, 19)])
 @pytest.mark.parametrize(
-    "kind", ["real", "few values", "bytes", "half zeros", "too close for float32", "sparse"]
+    ("rows", "columns", "classes"), [(2500, 3, 2), (900, 13, 7), (500, 37, 19)]
+)
+@pytest.mark.parametrize(
+    "kind",
+    ["real", "few values", "bytes", "half zeros", "too close for float32", "sparse", "mixed"],
 )
 def test_every_cut_is_the_best(kind, rows, columns, classes, min_leaf, monkeypatch):
     X, y = problem(kind, rows, columns, classes)
@@ -115,6 +119,13 @@ def test_ranks_keep_the_order_of_values_that_the_sample_missed(dtype, unsampled)
     assert by_row.dtype == (np.uint16 if unsampled > 256 else np.uint8)
     for ranks, values in zip(by_column, X[order].T):
         assert_array_equal(rankdata(ranks[: len(X)]), rankdata(values))
+
+
+def test_one_hot_columns_that_are_constant_in_a_node_use_up_no_draws(monkeypatch):
+    X, y = problem("real", 300, 2, 3)
+    X = np.pad(X, [(0, 0), (0, 30)], constant_values=1)
+    model, weights = only_tree(monkeypatch, X, y, max_features=2)
+    assert_every_cut_is_the_best(model, X, y, weights)
 
 
 def test_the_minimum_leaf_counts_distinct_rows():

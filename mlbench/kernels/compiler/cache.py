@@ -21,11 +21,12 @@ import llvmlite
 import numba
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from mlbench.imports import imported_names
 from mlbench.kernels import cpu
 
-_SOURCE_ROOT = Path(__file__).parents[2]
+_SOURCE_ROOT = Path(__file__).parents[3]
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -59,6 +60,14 @@ def source_digest(module: str) -> str:
     return hashlib.sha256(sources).hexdigest()
 
 
+def entry_path(name: str, source: str, *details: Any) -> Path:
+    """Where to keep what was compiled from a `source_digest`, by this compiler for this CPU."""
+    options = numba.config.BOUNDSCHECK, int(numba.config.OPT)
+    versions = numba.__version__, llvmlite.__version__, sys.version
+    key = source, details, cpu.FEATURES, options, versions
+    return cache_directory() / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"
+
+
 class KernelCache(caching.NullCache):
     """One kernel's entries. If the folder cannot be written, each process compiles for itself."""
 
@@ -68,22 +77,11 @@ class KernelCache(caching.NullCache):
         self._source = source_digest(function.__module__)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        key = (
-            self._source,
-            [str(argument) for argument in signature],
-            codegen.magic_tuple(),
-            cpu.FEATURES,
-            numba.config.BOUNDSCHECK,
-            int(numba.config.OPT),
-            numba.__version__,
-            llvmlite.__version__,
-            sys.version,
-        )
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-        return cache_directory() / f"{self._name}-{digest}"
+        return entry_path(self._name, self._source, [*map(str, signature)], codegen.magic_tuple())
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # `refresh` would also import all that numba needs to compile, in a quarter of a second.
+        rtsys.initialize(target_context)
         try:
             entry = self._path(sig, target_context.codegen()).read_bytes()
         except OSError:

@@ -17,6 +17,7 @@ from mlbench.runner.protocol import Reply
 from mlbench.wording import printable
 
 _LOG_EVERY_SECONDS = 30
+_BAR_WIDTH = 20
 
 
 def _clock(seconds: float) -> str:
@@ -30,7 +31,7 @@ class Progress:
         self._console = Console(stderr=True)
         self._is_live = sys.stderr.isatty() and not self._console.is_dumb_terminal
         self._started = self._began = self._logged = time.monotonic()
-        self._done = self._total = 0
+        self._done = self._total = self._compiled = 0
         self._heading = self._loading = ""
         self._has_told_of_compiling = False
         self._ends, self._ends_at_limit = 0.0, False
@@ -40,6 +41,17 @@ class Progress:
             self._has_told_of_compiling = True
             self.clear()
             self._write("Compiling kernels. Only the first run does, and no limit counts it.\n")
+
+    def compiled(self, done: int, total: int) -> None:
+        self.compiling()
+        filled = _BAR_WIDTH * done // total
+        bar = "#" * filled + "." * (_BAR_WIDTH - filled)
+        line = f"{self._times()} Compiling [{bar}] {done}/{total}"
+        if self._is_live:
+            self._write("\r" + set_cell_size(line, self._console.width - 1))
+        elif done > self._compiled:
+            self._compiled = done
+            self._write(line + "\n")
 
     def loading(self, dataset: str) -> None:
         if dataset != self._loading:  # a run without a config has read its file already

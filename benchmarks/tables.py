@@ -1,0 +1,150 @@
+"""Our best variant against the fastest peer, for eight kinds of work on each table of a folder.
+
+    python benchmarks/tables.py FOLDER [NAME ...] --results DIR
+
+Each table is one `mlbench run`, so every peer runs at its best. A quarter of the rows is held out,
+numeric columns are standardised, and nominal ones are one-hot. LIBSVM files are taken for word
+counts, and become tf-idf. A result that is already in DIR is used again.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+from sklearn.datasets import dump_svmlight_file
+from sklearn.feature_extraction.text import TfidfTransformer
+
+import mlbench
+from mlbench.report.naming import library_title
+from mlbench.report.numbers import factor
+from mlbench.results import storage
+from mlbench.results.analysis.accuracy import paired_test
+from mlbench.results.analysis.timing import is_busy, median_time
+from mlbench.results.record import CaseResult, Result
+
+MOST_ROWS = 50_000
+K_MEANS = ["kmeans.lloyd", "kmeans.hamerly", "kmeans.elkan"]
+NOT_FOR_TEXT = {"RBF SVM, C = 4", "k-means, k = 100"}
+
+
+class Cell(NamedTuple):
+    speedup: float
+    marks: str
+    ours: CaseResult
+    peer: CaseResult
+
+
+def experiments(rows: int, classes: int, is_text: bool) -> list[dict]:
+    alpha = (2 if classes == 2 else 1) / rows
+    work = {
+        "Logistic, C = 1": (["logistic.lbfgs", "logistic.newton"], {"alpha": alpha}),
+        "Linear SVM, C = 1": (["svm.newton", "svm.linear"], {"C": 1}),
+        "One tree": (["tree.c45"], {"prune": False}),
+        "Forest, 100 trees": (["forest.random"], {}),
+        "5-NN": (["knn.brute", "knn.filtered", "knn.kd_tree"], {"n_neighbors": 5}),
+        "RBF SVM, C = 4": (["svm.smo"], {"C": 4}),
+        "k-means, k = 10": (K_MEANS, {"n_clusters": 10}),
+        "k-means, k = 100": (K_MEANS, {"n_clusters": 100}),
+    }
+    scale = "none" if is_text else "standard"
+    return [
+        {"name": name, "scale": scale, "algorithms": algorithms, "params": params}
+        for name, (algorithms, params) in work.items()
+        if not (is_text and name in NOT_FOR_TEXT)
+    ]
+
+
+def run(file: Path, out: Path, options: argparse.Namespace) -> None:
+    data, is_text = mlbench.load(file), ".svm" in file.suffixes
+    rows = min(len(data.y) * 3 // 4, MOST_ROWS)
+    with tempfile.TemporaryDirectory() as scratch:
+        if is_text:
+            file = Path(scratch, f"{out.stem}.svm")
+            dump_svmlight_file(TfidfTransformer().fit_transform(data.X), data.y, str(file))
+        config = {
+            "name": out.stem,
+            "data": {"train": str(file.absolute()), "copies": "allow"},
+            "libraries": ["mlbench", "sklearn", "onedal", "pykdtree", "scipy"],
+            "baseline": "fastest",
+            "repeats": options.repeats,
+            "timeout": options.timeout,
+            "trace": False,
+            "experiments": experiments(rows, len(np.unique(data.y)), is_text),
+        } | ({"rows": [rows]} if rows == MOST_ROWS else {})
+        (path := Path(scratch, "tables.yaml")).write_text(yaml.safe_dump(config))
+        command = [sys.executable, "-m", "mlbench.cli", "run", path, "--out", out]
+        subprocess.run(command, stdout=sys.stderr, check=False)
+
+
+def seconds(case: CaseResult, result: Result) -> float:
+    """For fit and predict together. A case that timed out took at least the limit."""
+    return (median_time(case, "total") or 0) if case.measured else result.config.timeout
+
+
+def cells(result: Result) -> dict[str, Cell]:
+    found = {}
+    for name in dict.fromkeys(case.configured_experiment for case in result.rows):
+        cases = [case for case in result.rows if case.configured_experiment == name]
+        cases = [case for case in cases if case.measured or case.status == "timeout"]
+        cases.sort(key=lambda case: seconds(case, result))
+        ours = next(case for case in cases if case.library == "mlbench")
+        peer = next(case for case in cases if case.library != "mlbench")
+        marks = ">" * (not peer.measured) + "?" * any(
+            c.measured and is_busy(c) for c in (ours, peer)
+        )
+        if ours.measured and peer.measured and ours.task_entry.is_supervised:
+            test = paired_test(ours, result)
+            marks += "!" * bool(test and ours.score > peer.score and test(ours, peer) < 0.05)
+        found[name] = Cell(seconds(peer, result) / seconds(ours, result), marks, ours, peer)
+    return found
+
+
+def print_grid(tables: dict[str, dict[str, Cell]]) -> None:
+    print(f"| Work | {' | '.join(tables)} | Mean | Fastest peer |")
+    print(f"|---|{'--:|' * (len(tables) + 1)}---|")
+    means = []
+    for work in dict.fromkeys(name for table in tables.values() for name in table):
+        row = [table.get(work) for table in tables.values()]
+        means.append(geometric_mean(cell.speedup for cell in row if cell))
+        shown = [factor(cell.speedup) + cell.marks if cell else "" for cell in row]
+        peers = ", ".join(sorted({library_title(cell.peer) for cell in row if cell}))
+        print(f"| {work} | {' | '.join(shown)} | {factor(means[-1])} | {peers} |")
+    print(f"\nThe geometric mean of the rows is {factor(geometric_mean(means))}.")
+    print("! our error is clearly higher   > every peer timed out   ? the machine was busy")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", help="Only these tables, without their endings.")
+    parser.add_argument("--results", type=Path, default=Path("results/tables"))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--timeout", type=float, default=60)
+    options, tables = parser.parse_args(), {}
+    options.results.mkdir(parents=True, exist_ok=True)
+    for file in sorted(options.folder.iterdir()):
+        name = file.name.partition(".")[0]
+        is_table = {".csv", ".arff", ".svm", ".parquet"} & set(file.suffixes)
+        if is_table and name in (options.names or [name]):
+            out = options.results / f"{name}.json"
+            if not out.exists() and not is_quantity(file):
+                run(file, out, options)
+            if out.exists():
+                tables[name] = cells(storage.load(out))
+    print_grid(tables)
+
+
+def is_quantity(file: Path) -> bool:
+    """Whether mlbench refuses its target."""
+    command = [sys.executable, "-m", "mlbench.cli", "run", file, "--dry-run"]
+    return subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != 0
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The k-d trees of SciPy and pykdtree."""

@@ -1,0 +1,1 @@
+"""Filling the kernel cache ahead of any timing."""
