@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from mlbench.cli.shared.options import require_unix
 from mlbench.wording import printable
 
 
@@ -25,6 +26,7 @@ def compile_kernels(
     mlbench compile
     mlbench compile 'knn.*' --dtype float32
     """
+    require_unix("compile")
     from mlbench.cli.shared.progress import Progress
     from mlbench.kernels.compiler.cache import cache_directory
     from mlbench.runner.compiling.everything import compile_all

@@ -20,6 +20,15 @@ if TYPE_CHECKING:
     from mlbench.results.readers import ReaderRun
 
 
+class _WithoutPandas:
+    """pyarrow imports pandas if it can, only to ask whether each argument is one of its types.
+    That takes longer than reading a small file."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("`mlbench load` does without pandas", name=name)
+
+
 def load(
     file: Annotated[str, Argument(metavar="FILE", help=INPUT_HELP)],
     format: Format = None,
@@ -45,8 +54,7 @@ def load(
     mlbench load train.arff
     mlbench load train.svm.gz --compare --plot memory.png
     """
-    # pyarrow imports pandas if it can, only to ask whether each argument is one of its types.
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutPandas())
     from mlbench.data.describe.inspection import inspect_file
     from mlbench.data.opening import is_named_part
     from mlbench.data.reader import Hints

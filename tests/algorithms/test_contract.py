@@ -29,7 +29,6 @@ WEIGHTS_DIFFER_FROM_REPEATS = {
     "logistic.dcd": "LogisticRegression: the solver stops at a tolerance, by another path",
     "svm.smo": "SVC: the solver stops at a tolerance, by another path",
     "svm.linear": "LinearSVC: the solver stops at a tolerance, by another path",
-    "svm.newton": "LinearSVC: the solver stops at a tolerance, by another path",
     "svm.rks": "LinearSVC: the solver stops at a tolerance, by another path",
     "forest.random": "RandomForestClassifier: the bootstrap draws other rows",
 }

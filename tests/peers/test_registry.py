@@ -109,7 +109,9 @@ def test_a_plain_class_runs_by_import_path(digits):
     assert type(outcome.work["passes"]) is int
 
 
-@pytest.mark.parametrize("path", ["no_such_package:Model", "json:Nothing", "json:loads", "a b:c"])
+@pytest.mark.parametrize(
+    "path", ["no_such_package:Model", "json:Nothing", "json:__name__", "a b:c"]
+)
 def test_a_bad_import_path_is_named(path, digits):
     with pytest.raises(InputError, match=path):
         find_library("import").create(path, {}, problem_of(*digits[:2]))

@@ -47,7 +47,9 @@ class NewtonSvm(LinearClassifier):
             )
             loss = SquaredHingeLoss(rows, is_positive, weights, alpha)
             start = np.zeros((1, rows.shape[1] + 1))
-            return *newton.minimise(loss, start, is_met, self.max_iter), loss.passes
+            return *newton.minimise(
+                loss, start, is_met, self.max_iter, self.tol / 1000
+            ), loss.passes
 
         machines = 1 if len(self.classes_) == 2 else len(self.classes_)
         cost = 100 * len(labels) * row_cost(rows)

@@ -1,4 +1,4 @@
-"""Moving values between lanes. Like `simd`, this is target-independent LLVM."""
+"""Moving values between lanes. Every CPU gets the same result, by the LLVM that suits it."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from mlbench.kernels import cpu
 from mlbench.kernels.jit import helper
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.ir import (
@@ -20,17 +21,45 @@ from mlbench.kernels.vectors.ir import (
     type_suffix,
 )
 
+_HALF = LANES // 2
+# For each mask of eight lanes, the positions of those that are set.
+_CHOSEN = np.array(
+    [sorted(range(_HALF), key=lambda lane: not mask >> lane & 1) for mask in range(256)], np.uint8
+)
+
+
+def _emit_permute(builder: Any, source: Any, places: Any) -> Any:
+    result = ir.Constant(source.type, ir.Undefined)
+    for lane in map(I32, range(source.type.count)):
+        value = builder.extract_element(source, builder.extract_element(places, lane))
+        result = builder.insert_element(result, value, lane)
+    return result
+
 
 @intrinsic
-def compress(typing: Any, vector: Any, mask: Any) -> Any:
-    """The chosen lanes, moved to the front in order. The rest are undefined."""
+def _store_chosen(typing: Any, array: Any, place: Any, vector: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, (source, chosen) = emit_lanes_at(context, builder, signature, values), values[2:]
+        # LLVM's own form is slow without AVX-512, and crashes on vectors of two registers.
+        if cpu.HAS_AVX512 and vector.dtype.bitwidth == 32:
+            name = f"llvm.experimental.vector.compress.{type_suffix(source.type)}"
+            rest = ir.Constant(source.type, ir.Undefined)
+            builder.store(
+                emit_call(builder, name, source.type, source, chosen, rest), address, align=1
+            )
+            return
+        table = context.insert_const_bytes(builder.module, _CHOSEN.tobytes(), "chosen_lanes")
+        table = builder.bitcast(table, ir.VectorType(ir.IntType(8), _HALF).as_pointer())
+        address = builder.bitcast(address, source.type.element.as_pointer())
+        for lanes in (range(_HALF), range(_HALF, LANES)):
+            bits = builder.bitcast(emit_lanes(builder, chosen, chosen, lanes), ir.IntType(_HALF))
+            bits, half = builder.zext(bits, I32), emit_lanes(builder, source, source, lanes)
+            places = builder.load(builder.gep(table, [bits]), align=1)
+            packed = _emit_permute(builder, half, builder.zext(places, ir.VectorType(I32, _HALF)))
+            builder.store(packed, builder.bitcast(address, half.type.as_pointer()), align=1)
+            address = builder.gep(address, [builder.ctpop(bits)])
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = values[0].type
-        name = f"llvm.experimental.vector.compress.{type_suffix(kind)}"
-        return emit_call(builder, name, kind, *values, ir.Constant(kind, ir.Undefined))
-
-    return vector(vector, Mask), emit
+    return types.void(array, place, vector, Mask), emit
 
 
 @helper
@@ -39,7 +68,7 @@ def append(array: Any, count: int, vector: Any, mask: Any) -> int:
 
     `array` needs a vector's length to spare.
     """
-    simd.store(array, count, compress(vector, mask))
+    _store_chosen(array, count, simd.cast(vector, array), mask)
     return count + simd.count_bits(simd.bits(mask))
 
 
@@ -50,11 +79,17 @@ def permute(typing: Any, vector: Any, places: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source, chosen = values
         chosen = builder.and_(chosen, ir.Constant(chosen.type, [LANES - 1] * LANES))
-        result = ir.Constant(source.type, ir.Undefined)
-        for lane in map(I32, range(LANES)):
-            value = builder.extract_element(source, builder.extract_element(chosen, lane))
-            result = builder.insert_element(result, value, lane)
-        return result
+        if cpu.HAS_AVX512:
+            return _emit_permute(builder, source, chosen)
+        # A register holds half a vector, and LLVM would move the lanes one by one.
+        halves = range(_HALF), range(_HALF, LANES)
+        low, high = (emit_lanes(builder, source, source, lanes) for lanes in halves)
+        found = []
+        for some in (emit_lanes(builder, chosen, chosen, lanes) for lanes in halves):
+            within = builder.and_(some, ir.Constant(some.type, [_HALF - 1] * _HALF))
+            both = (_emit_permute(builder, half, within) for half in (low, high))
+            found.append(builder.select(builder.icmp_unsigned("==", some, within), *both))
+        return emit_lanes(builder, found[0], found[1], range(LANES))
 
     return vector(vector, places), emit
 
@@ -133,13 +168,12 @@ def transpose_tile(typing: Any, rows: Any, chosen: Any, column: Any, out: Any, f
             row = builder.load(cgutils.gep(builder, numbers, i))
             row = context.cast(builder, row, chosen.dtype, types.intp)
             vectors.append(builder.load(address(rows, values[0], row, values[2]), align=1))
-        half = LANES // 2
-        low = [lane + side for lane in range(half) for side in (0, LANES)]
+        low = [lane + side for lane in range(_HALF) for side in (0, LANES)]
         for _ in range(LANES.bit_length() - 1):  # four perfect shuffles are a transposition
             vectors = [
                 emit_lanes(builder, a, b, [lane + shift for lane in low])
-                for a, b in zip(vectors[:half], vectors[half:])
-                for shift in (0, half)
+                for a, b in zip(vectors[:_HALF], vectors[_HALF:])
+                for shift in (0, _HALF)
             ]
         for j, vector in enumerate(vectors):
             place = builder.add(values[4], cgutils.intp_t(j)), cgutils.intp_t(0)

@@ -32,6 +32,7 @@ from mlbench.kernels.vectors.simd import LANES
 _MOST_UNKNOWNS = 1200
 _PASSES_IT_SAVES = 15
 _TRIFLING_WORK = 1e7  # multiply-adds
+_FEW_ROWS = 256  # so few are neither sampled nor rounded
 _ROWS_AT_ONCE = 64
 _MOST_PARTS, _WORK_A_PART = 8, 2e6
 # A sampled row has at most these shares of the penalty's curvature, and of all rows' weight.
@@ -74,7 +75,11 @@ class Hessian:
         self._scales, self._loss = scales, loss
         self._pairs = np.array([*combinations(range(loss.vectors), 2)] or [(0, 0)])
         # Sparse rows are summed a value at a time, which is no quicker in float32.
-        self._dtype: Any = np.float32 if isinstance(loss.rows, np.ndarray) else np.float64
+        is_large = loss.rows.shape[0] > _FEW_ROWS
+        self._dtype: Any = (
+            np.float32 if is_large and isinstance(loss.rows, np.ndarray) else np.float64
+        )
+        self._faint = _OF_PENALTY * loss.alpha * is_large
         self._work = loss.rows.shape[0] * (row_cost(loss.rows) + LANES) ** 2 / 2
         parts = 2 * int(self._work / _WORK_A_PART) or 1
         self._parts = min(_MOST_PARTS, parts) if loss.binary else 1
@@ -99,7 +104,7 @@ class Hessian:
         """Each pair's upper triangle, as panels, in one or more parts that add up."""
         loss, width, parts = self._loss, len(self._scales.scale), self._parts
         grams = aligned_empty((len(pairs) * parts, width // LANES, width, LANES), self._dtype)
-        problem = loss.rows, self._scales, couplings, pairs, _OF_PENALTY * loss.alpha
+        problem = loss.rows, self._scales, couplings, pairs, self._faint
         block = 1 if len(pairs) > 1 and self._work > _WORK_A_PART else None
         over_range(_sum_grams, len(grams), *problem, grams, cost=self._work / parts, block=block)
         return grams
@@ -136,7 +141,7 @@ def _sum_grams(
 ) -> None:
     parts, count = len(grams) // len(pairs), rows.shape[0]
     room = count // parts + 2 * LANES
-    chosen, roots = np.empty(room, np.int32), np.empty(room, np.float32)
+    chosen, roots = np.empty(room, np.int32), np.empty(room, grams.dtype)
     block = np.empty((_ROWS_AT_ONCE, len(scales.scale)), grams.dtype)
     for task in range(start, stop):
         pair, part = pairs[task // parts], task % parts

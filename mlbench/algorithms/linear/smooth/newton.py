@@ -36,23 +36,34 @@ class Newton:
         self._scales: RowScales = row_scales(rows, moments)
 
     def minimise(
-        self, loss: Loss, point: np.ndarray, is_met: Callable[[Iterate], bool], max_iter: int
+        self,
+        loss: Loss,
+        point: np.ndarray,
+        is_met: Callable[[Iterate], bool],
+        max_iter: int,
+        negligible: float = 0,
     ) -> tuple[Iterate, int, bool]:
-        """The last point, the iterations, and whether it `is_met`."""
+        """The last point, the iterations, and whether it converged.
+
+        It has if it `is_met`, or if rounding stops it where a full step promises less than a
+        `negligible` share of the objective. Beside a huge column, the gradient is never small.
+        """
         here, iterations = Iterate(point, *loss(point)), 0
         hessian = Hessian(self._scales, loss) if is_worth_forming(loss) else None
-        lowest_value, lowest_slope, idle = np.inf, np.inf, 0
+        lowest_value, lowest_slope, promised, idle = np.inf, np.inf, np.inf, 0
         while not (met := is_met(here)) and iterations < max_iter and idle < _PATIENCE:
             direction = (
                 hessian.solve(here) if hessian else _conjugate_gradients(loss, -here.gradient)
             )
+            promised = -inner(here.gradient, direction) / 2 if hessian else np.inf
             there = line_search(loss, here, direction, _NOISE * (1 + here.value))
             if there is None:
                 break
             here, iterations, slope = there, iterations + 1, np.abs(there.gradient).max()
             idle = 0 if here.value < lowest_value or slope < lowest_slope else idle + 1
             lowest_value, lowest_slope = min(lowest_value, here.value), min(lowest_slope, slope)
-        return here, iterations, met
+        is_settled = iterations < max_iter and abs(promised) < negligible * here.value
+        return here, iterations, met or is_settled
 
 
 def _conjugate_gradients(loss: Loss, residual: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.linear.logistic.lbfgs import LbfgsLogistic
-from mlbench.algorithms.linear.logistic.softmax import SoftmaxLoss
+from mlbench.algorithms.linear.logistic.softmax import softmax_loss
 from mlbench.algorithms.linear.logistic.stopping import StoppingRule
 from mlbench.algorithms.linear.smooth.moments import column_moments
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
@@ -88,7 +88,7 @@ def test_the_gap_bounds_the_excess_wherever_the_bias_is(classes):
         softmax_optimum(X, y, weights, 0.1),
     )
     rows, labels, rng = as_rows(X), frozen(y, np.int32), np.random.default_rng(0)
-    loss = SoftmaxLoss(rows, labels, weights, classes, 0.1)
+    loss = softmax_loss(rows, labels, weights, classes, 0.1)
     rule = StoppingRule(loss, column_moments(rows, loss.shares, labels, classes), tol=1e-4)
     for size in np.logspace(-5, 1, 40):
         point = np.column_stack(best._models())
