@@ -20,6 +20,7 @@ from mlbench.kernels.products import (
     store_tile,
     tile_rows,
 )
+from mlbench.kernels.quads import TO_SIGNED, shortfall
 from mlbench.kernels.rows import Csr, Rows, distance2, frozen, is_dense, row_dot
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
@@ -72,7 +73,10 @@ def as_columns(space: Space, chosen: np.ndarray) -> PackedColumns:
     norms = np.zeros(padded(len(chosen)), space.norms.dtype)
     norms[: len(chosen)] = space.norms[chosen]
     source = (space.rows, chosen) if isinstance(space.rows, Csr) else ()
-    return PackedColumns(pack(space.rows, chosen), norms, *source)
+    packed: Any = pack(space.rows, chosen)
+    if space.rows.dtype == np.uint32:
+        np.bitwise_xor(packed.values, TO_SIGNED, out=packed.values)
+    return PackedColumns(packed, norms, *source)
 
 
 @kernel
@@ -124,11 +128,18 @@ def _distance_rows(space: Any, chosen: Any, columns: Any, out: Any) -> Compiled:
     return codes if out.dtype.name == "int32" else dense
 
 
+@helper_by_type
+def _own_term(space: Any, i: Any) -> Compiled:
+    if is_dense(space[0]) and space[0].dtype.name == "uint32":
+        return lambda space, i: space.norms[i] - 2 * shortfall(space.rows, i)
+    return lambda space, i: space.norms[i]
+
+
 @helper
 def _add_norms(space: Space, chosen: np.ndarray, columns: PackedColumns, out: np.ndarray) -> None:
     """Turn products into distances. Those that overflow may come out as NaN."""
     for r, i in enumerate(chosen):
-        own = space.norms[i]
+        own = _own_term(space, i)
         for j in range(0, len(columns.norms), LANES):
             products = simd.load(out, (r, j))
             distances2 = simd.load(columns.norms, j) + own - (products + products)

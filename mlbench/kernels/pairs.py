@@ -1,6 +1,7 @@
 """Products of int16 codes, held two to an int32: twice the multiply-adds of float32 a cycle.
 
-This is the only code that names a CPU's own instructions. The portable form gives the same bits.
+With VNNI, bytes that are held four to a uint32 double that again. This is the only code that names
+a CPU's own instructions. The portable form gives the same bits.
 """
 
 from typing import Any
@@ -15,6 +16,8 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.ir import LANES, Vector, emit_call, emit_lanes
 
 _PAIRS = Vector(types.int32)
+_QUADS = Vector(types.uint32)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
 _WORDS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _SUMS = ir.VectorType(ir.IntType(32), LANES)
 
@@ -57,9 +60,22 @@ def pair_dot(typing: Any, a: Any, b: Any) -> Any:
     return _PAIRS(_PAIRS, _PAIRS), emit
 
 
+@intrinsic
+def quad_dot(typing: Any, unsigned: Any, signed: Any, total: Any) -> Any:
+    """total + the four products of bytes in each lane. Only for a CPU that `HAS_VNNI`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b = (builder.bitcast(value, _BYTES) for value in values[:2])
+        return emit_call(builder, "llvm.x86.avx512.vpdpbusd.512", _SUMS, values[2], a, b)
+
+    return _QUADS(_QUADS, _QUADS, _QUADS), emit
+
+
 @helper_by_type
 def multiply_add(a: Any, b: Any, total: Any) -> Compiled:
-    """total + a * b for a number or vector `a` and a vector `b`: floats, or pairs of codes."""
+    """total + a * b for a number or vector `a` and a vector `b`: floats, codes or bytes."""
+    if b == _QUADS:
+        return lambda a, b, total: quad_dot(simd.cast(a, b), b, total)
     if b == _PAIRS:
         return lambda a, b, total: total + pair_dot(simd.cast(a, b), b)
     return lambda a, b, total: simd.fma(simd.cast(a, b), b, total)

@@ -5,8 +5,8 @@ is and is named by row number, so subsets cost no copy. A tile of 6 rows by one 
 with AVX-512) stays in registers, and the panels are taken in groups that stay in the L2 cache.
 A product is summed in column order wherever it falls in a tile, so it is always the same bits.
 
-Rows may be float32, float64, or int32 pairs of codes. Sparse rows meet panels or, if both sides
-are sparse, an inverted index.
+Rows may be float32, float64, int32 pairs of codes, or uint32 quads of bytes, which are signed in
+panels. Sparse rows meet panels or, if both sides are sparse, an inverted index.
 """
 
 import ctypes

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from mlbench.kernels.distances import as_columns
+from mlbench.kernels import cpu
+from mlbench.kernels.distances import as_columns, distance_rows
 from mlbench.kernels.rbf import kernel_rows, new_distances, rbf_spaces
 from mlbench.kernels.rows import as_rows
 
@@ -36,3 +37,15 @@ def test_values_are_those_of_true_distances(shape, dense, dtype):
         found = np.empty((len(basis), len(columns.norms)), value_type)
         kernel_rows(ours, everyone, columns, new_distances(columns), found, everyone)
         assert_allclose(found[:, : len(queries)], exact, rtol=0, atol=error)
+
+
+@pytest.mark.parametrize("width", [128, 131, 300])
+@pytest.mark.parametrize("levels", [256, 257])
+def test_whole_numbers_give_exact_distances_as_bytes_or_codes(width, levels):
+    X = np.random.default_rng(0).integers(levels, size=(150, width)) - np.arange(width)
+    basis, queries = as_rows(X[:101].astype(float)), as_rows(X[101:].astype(float))
+    ours, theirs = rbf_spaces(1e-7, basis, queries)
+    assert (ours.rows.dtype == np.uint32) == (cpu.HAS_VNNI and levels == 256)
+    found = np.empty((101, 64), np.int32)
+    distance_rows(ours, np.arange(101), as_columns(theirs, np.arange(49)), found)
+    assert_array_equal(found[:, :49], cdist(basis, queries, "sqeuclidean"))

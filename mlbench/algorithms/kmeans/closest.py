@@ -10,7 +10,7 @@ import numpy as np
 
 from mlbench.algorithms.kmeans.geometry import Centres, Points
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
-from mlbench.kernels.rows import Rows, distance2, is_dense, row_add, row_dot
+from mlbench.kernels.rows import distance2, is_dense, row_add, row_dot
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
@@ -84,7 +84,7 @@ def _settle(
     label, least = 0, np.inf
     for j in range(len(centres.exact)):
         if not scratch.lows[j] > least_high:
-            found = exact_distance2(points.exact, i, centres.exact, j, scratch.row)
+            found = _exact_distance2(points, i, centres, j, scratch.row)
             scratch.lows[j] = found * (1 - points.slop)
             if found < least:
                 label, least = j, found
@@ -92,13 +92,19 @@ def _settle(
 
 
 @helper_by_type
-def exact_distance2(rows: Any, i: Any, centres: Any, j: Any, zeros: Any) -> Compiled:
-    def spread_out(rows: Rows, i: int, centres: np.ndarray, j: int, zeros: np.ndarray) -> float:
+def _exact_distance2(points: Any, i: Any, centres: Any, j: Any, zeros: Any) -> Compiled:
+    def dense(points: Points, i: int, centres: Centres, j: int, zeros: np.ndarray) -> float:
+        return distance2(points.exact, i, centres.exact, j)
+
+    def compressed(points: Any, i: int, centres: Centres, j: int, zeros: np.ndarray) -> float:
+        rows, overlaps = points.exact, False
+        for at in range(rows.indptr[i], rows.indptr[i + 1]):
+            overlaps |= centres.exact[j, rows.indices[at]] != 0
+        if not overlaps:  # most short texts share no word with any starting centre, and so tie
+            return points.own2[i] + centres.offsets[j]
         row_add(rows, i, 1.0, zeros[0])
-        found = distance2(zeros, 0, centres, j)
+        found = distance2(zeros, 0, centres.exact, j)
         row_add(rows, i, -1.0, zeros[0])
         return found
 
-    if is_dense(rows):
-        return lambda rows, i, centres, j, zeros: distance2(rows, i, centres, j)
-    return spread_out
+    return dense if is_dense(points[0]) else compressed

@@ -18,7 +18,7 @@ from mlbench.algorithms.kmeans.geometry import Points
 from mlbench.kernels.codes import quantiser_within
 from mlbench.kernels.jit import Compiled, allocating_kernel, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import Panels, aligned_empty, multiply, padded
+from mlbench.kernels.products import Panels, aligned_empty, multiply, pack, padded
 from mlbench.kernels.rounds import NO_TASK, Rounds, next_task
 from mlbench.kernels.rows import distance2
 from mlbench.kernels.vectors import shuffles, simd
@@ -39,6 +39,7 @@ class _Rows(NamedTuple):
 
     exact: np.ndarray
     rounded: np.ndarray  # whole vectors wide
+    panels: np.ndarray  # the same side by side, in place of that if every row is always measured
     norms: np.ndarray  # squared, as float32
     labels: np.ndarray
     limits: np.ndarray  # the drift of its cluster at which a row must be measured again
@@ -90,7 +91,9 @@ class SideBySideAssigner:
         over_range(
             _round_rows, count, exact, frame, rounded.view(self._type), norms, cost=16 * width
         )
-        rows = _Rows(exact, rounded, norms, np.zeros(len(norms), np.int32), limits)
+        packed: Any = pack(rounded[:0] if skips else rounded)
+        rounded = rounded if skips else rounded[:0].copy()
+        rows = _Rows(exact, rounded, packed.values, norms, np.zeros(len(norms), np.int32), limits)
         self._centres = _Centres(
             centres,
             np.zeros((len(centres), lanes), lane_type),
@@ -172,7 +175,10 @@ def _label_rows(
         count = _queue_rows(rows, centres.drifts, queue, start, stop)
         for first in range(0, count, _BATCH):
             used = min(_PANELS, (count - first + LANES - 1) // LANES)
-            _lay_side_by_side(rows.rounded, queue[first : count + _BATCH], panels[:used])
+            if rule.skips:
+                _lay_side_by_side(rows.rounded, queue[first : count + _BATCH], panels[:used])
+            else:
+                panels = rows.panels[start + first // LANES :]
             multiply(centres.rounded, everyone, Panels(panels[:used], _PANELS), scores)
             _pick(rows, centres, scores, queue[first:count], rule)
         counts[task] += count
