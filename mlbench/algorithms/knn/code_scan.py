@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.knn.nearest import Nearest, offer, worst2
+from mlbench.algorithms.knn.nearest import Nearest, insert_sorted, offer, worst2
 from mlbench.kernels import cpu
 from mlbench.kernels.codes import (
     NO_LIMIT,
@@ -25,7 +25,7 @@ from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import TILE_ROWS, add_column, pack, padded, tile_rows
 from mlbench.kernels.rows import prefetch_ahead
-from mlbench.kernels.vectors import shuffles, simd
+from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 _MOST_TILES = 32
@@ -195,15 +195,7 @@ def _list(
     block.lengths[place] += 1
     longer = max(queries.norms[block.queries[place]], index.rows.codes.norms[row])
     if is_only_rounded(quantiser, longer):
-        before = found
-        for first in range(0, k, LANES):
-            least = simd.load(block.least, (place, first))
-            earlier = shuffles.permute(least, simd.positions() - 1)
-            earlier = simd.select(simd.positions() == 0, before, earlier)
-            simd.store(
-                block.least, (place, first), simd.minimum(simd.maximum(earlier, found), least)
-            )
-            before = simd.lane(least, LANES - 1)
+        insert_sorted(block.least[place], found)
         reach = np.sqrt(np.float64(block.least[place, k - 1])) + 2 * quantiser.slack
         _tighten(block, place, reach, index.slack)
 

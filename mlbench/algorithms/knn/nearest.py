@@ -6,6 +6,9 @@ import numpy as np
 
 from mlbench.kernels.jit import helper
 from mlbench.kernels.rows import Rows, distance2
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.shuffles import permute
+from mlbench.kernels.vectors.simd import LANES
 
 
 class Nearest(NamedTuple):
@@ -44,6 +47,17 @@ def keep(nearest: Nearest, query: int, row: int, found: float) -> bool:
         place -= one
     distances2[place], kept[place] = found, row
     return True
+
+
+@helper
+def insert_sorted(least: np.ndarray, value: float) -> None:
+    """Put `value` into an ascending array of whole vectors, whose last item drops out."""
+    before = value
+    for first in range(0, len(least), LANES):
+        some = simd.load(least, first)
+        earlier = simd.select(simd.positions() == 0, before, permute(some, simd.positions() - 1))
+        simd.store(least, first, simd.minimum(simd.maximum(earlier, value), some))
+        before = simd.lane(some, LANES - 1)
 
 
 @helper

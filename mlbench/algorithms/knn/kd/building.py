@@ -2,6 +2,7 @@
 
 A node's rows are halved again and again, each time at the mean of the column that a sample shows
 to vary most. Boxes are then drawn tightly round the rows, so a poor split costs only time.
+The tree holds rows centred and rounded to float32, unless many are too close together for that.
 
 Friedman, Bentley and Finkel, "An algorithm for finding best matches in logarithmic expected time",
 ACM TOMS 3, 1977.
@@ -20,6 +21,7 @@ from mlbench.kernels.vectors.simd import LANES
 
 _SAMPLE_ROWS = 16
 _FILLING = 9  # times the most rows of a child: splits are uneven, so that makes about 16
+_MOST_CROWDED, _NEAREST = 0.1, 1e-100
 # What is known of each child: its rows in `order`, and its own number if it is a node.
 START, STOP, NODE = range(3)
 LEAF = -1
@@ -33,6 +35,8 @@ class KdTree(NamedTuple):
     boxes: np.ndarray  # (nodes, columns, 2, 16): the lowest and the highest value
     panels: np.ndarray  # the rows in `order`, as in `products.Panels`
     depth: int
+    origin: np.ndarray  # boxes and panels hold (row - origin) · scale
+    scale: float
 
 
 def arrange(rows: np.ndarray, leaf_rows: int) -> tuple[np.ndarray, np.ndarray, int]:
@@ -44,13 +48,39 @@ def arrange(rows: np.ndarray, leaf_rows: int) -> tuple[np.ndarray, np.ndarray, i
 
 def build_tree(rows: np.ndarray, leaf_rows: int) -> KdTree:
     order, children, depth = arrange(rows, leaf_rows)
-    boxes = aligned_empty((len(children), rows.shape[1], 2, LANES), np.float64)
-    panels = aligned_empty((-(-len(rows) // LANES), rows.shape[1], LANES), np.float64)
-    tree = KdTree(order, children, boxes, panels, depth)
+    origin = rows[order[len(order) // 2]].astype(np.float64)
+    reach, crowded = _survey(rows, order, origin)
+    dtype: Any
+    if crowded < _MOST_CROWDED and _NEAREST < reach < 1 / _NEAREST:
+        dtype, scale = np.float32, 1 / reach
+    else:
+        dtype, scale, origin = np.float64, 1.0, np.zeros_like(origin)
+    boxes = aligned_empty((len(children), rows.shape[1], 2, LANES), dtype)
+    panels = aligned_empty((-(-len(rows) // LANES), rows.shape[1], LANES), dtype)
+    tree = KdTree(order, children, boxes, panels, depth, origin, scale)
     over_range(_fill_panels, len(panels), rows, tree, cost=16 * panels[0].size)
     over_range(_bound_leaves, len(children), tree, cost=8 * rows.size / len(children))
     _bound_nodes(tree)
     return tree
+
+
+@kernel
+def _survey(rows: np.ndarray, order: np.ndarray, origin: np.ndarray) -> tuple[float, float]:
+    """The farthest that a value lies from the origin, and the share of a sample of rows that
+    float32 could hardly tell from one a few places on in the order."""
+    width, farthest = len(origin), simd.cast(0, origin)
+    for i in range(len(rows)):
+        for at in range(0, width, LANES):
+            values = simd.cast(simd.load_first(rows, (i, at), width - at), origin)
+            gaps = simd.absolute(values - simd.load_first(origin, at, width - at))
+            farthest = simd.maximum(gaps, farthest)
+    reach, crowded, sample = simd.largest(farthest), 0, range(LANES, len(rows), 1 + len(rows) // 64)
+    for place in sample:
+        row, other, gap, size = rows[order[place]], rows[order[place - LANES]], 0.0, 1e-12 * reach
+        for j in range(width):
+            gap, size = max(gap, abs(row[j] - other[j])), max(size, abs(row[j] - origin[j]))
+        crowded += gap < 1e-3 * size
+    return reach, crowded / max(len(sample), 1)
 
 
 @allocating_kernel
@@ -132,7 +162,7 @@ def _fill_panels(rows: np.ndarray, tree: KdTree, start: int, stop: int) -> None:
             prefetch_ahead(rows, tree.order, p * LANES + lane)
             row = rows[tree.order[min(p * LANES + lane, len(rows) - 1)]]
             for column in range(np.uint64(len(row))):
-                tree.panels[p, column, lane] = row[column]
+                tree.panels[p, column, lane] = (row[column] - tree.origin[column]) * tree.scale
 
 
 @helper

@@ -8,7 +8,7 @@ from mlbench.algorithms.knn.kd.search import search
 from mlbench.algorithms.knn.nearest import Nearest
 from mlbench.kernels.rows import Csr, Rows
 
-_LEAF_ROWS = 48
+_LEAF_ROWS = 64
 _CACHED_BYTES = 1 << 19  # a larger tree pays for putting like queries together
 
 
