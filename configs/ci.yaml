@@ -20,13 +20,15 @@ experiments:
       - {name: forest.random, params: {n_estimators: 20}}
   - name: Nearest neighbour
     params: {n_neighbors: 1}
-    algorithms: [knn.brute, knn.ball_tree]
+    algorithms: [knn.brute, knn.kd_tree, knn.ball_tree]
   - name: Linear
     scale: minmax
     algorithms:
       - {name: logistic.lbfgs, params: {alpha: 1e-3, max_iter: 30}}
+      - {name: logistic.newton, params: {alpha: 1e-3, max_iter: 30}}
+      - {name: svm.newton, params: {C: 0.1}}
       - {name: svm.linear, params: {C: 0.1}}
       - {name: linear.passive_aggressive, params: {max_iter: 20}}
   - name: k-means
     params: {n_clusters: 10}
-    algorithms: [kmeans.lloyd, kmeans.elkan]
+    algorithms: [kmeans.lloyd, kmeans.hamerly, kmeans.elkan]
