@@ -13,6 +13,8 @@ from tests.peers.running import run
 PEERS = [name for name in LIBRARY_NAMES if name != "mlbench"]
 TIGHT = {
     "logistic.lbfgs": {"alpha": 0.01, "tol": 1e-6},
+    "logistic.newton": {"alpha": 0.01, "tol": 1e-6},
+    "svm.newton": {"C": 0.5, "tol": 1e-6},
     "logistic.dcd": {"C": 0.5, "tol": 1e-4},
     "svm.linear": {"C": 0.5, "tol": 1e-5, "max_iter": 100_000},
     "svm.smo": {"C": 2},
@@ -67,7 +69,7 @@ def test_kmeans_from_shared_centres_ends_where_ours_does(name, algorithm, digits
 
 
 @pytest.mark.parametrize(
-    ("name", "algorithm"), offering("knn.brute", "knn.ball_tree", "knn.cover_tree")
+    ("name", "algorithm"), offering("knn.brute", "knn.kd_tree", "knn.ball_tree", "knn.cover_tree")
 )
 def test_neighbours_are_ours(name, algorithm, digits):
     X, _, queries, _ = digits

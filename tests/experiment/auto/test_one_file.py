@@ -121,3 +121,20 @@ def test_random_features_run_in_scikit_learn_only_if_asked(proposal):
 
     assert libraries() == ["mlbench"]
     assert libraries(libraries=("mlbench", "sklearn")) == ["mlbench", "sklearn"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, {"logistic.newton", "svm.newton", "knn.kd_tree"}),
+        ({"only": ("logistic.lbfgs", "knn.*")}, {"logistic.lbfgs", "knn.kd_tree"}),
+        ({"libraries": ("mlbench", "weka")}, {"logistic.lbfgs", "svm.newton", "knn.brute"}),
+    ],
+)
+def test_a_narrow_table_gets_the_variants_that_suit_it_or_that_are_asked_for(
+    proposal, options, expected
+):
+    algorithms = {case.algorithm for case in proposal([0, 1] * 40, **options).plan.cases}
+    assert {
+        name for name in algorithms if name.startswith(("log", "knn", "svm.n", "svm.l"))
+    } == expected

@@ -35,3 +35,14 @@ def test_each_promise_is_checked(promise, first, second, difference):
 def test_a_capped_solver_is_not_held_to_the_optimum():
     capped = {"objective": 2, "converged": False}
     assert check_agreement(pair("dual optimum", {"objective": 1}, capped)) == []
+
+
+@pytest.mark.parametrize(
+    ("params", "agree"), [({}, True), ({"tol": 1e-6}, False), ({"tol": 1e-6, "alpha": 0}, True)]
+)
+def test_softmax_solvers_agree_within_the_gap_that_they_prove(params, agree):
+    cases = [
+        case(name, params=params, promise="softmax optimum", sample={"objective": objective})
+        for name, objective in (("logistic.lbfgs", 1.01), ("logistic.newton", 1))
+    ]
+    assert (check_agreement(cases)[0].difference is None) == agree
