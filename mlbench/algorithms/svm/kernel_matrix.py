@@ -18,6 +18,7 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 _WIDEST_STRIP = 2048
+_READING_COST = 60  # of a kept value, in multiply-adds
 _NOWHERE = -1
 
 
@@ -53,18 +54,22 @@ class KernelMatrix:
     def among(self, members: np.ndarray) -> np.ndarray:
         """The square block for a working set, padded to whole vectors."""
         block = aligned_empty((len(members), padded(len(members))), self._kept.dtype)
-        missing = _copy_kept(self._kept, self._slots.of_row, members, block)
+        is_kept = self._slots.of_row[members] != _NOWHERE
+        kept, missing = is_kept.nonzero()[0], (~is_kept).nonzero()[0]
+        sources = self._kept, self._slots.of_row, members, kept
+        over_range(_copy_kept, len(kept), *sources, block, cost=len(members) * _READING_COST)
+        self.evaluations += len(missing) * len(members)
         if len(missing):
-            columns = as_columns(self._space, self._rows[members])
+            columns, rows = (
+                as_columns(self._space, self._rows[members]),
+                self._rows[members[missing]],
+            )
 
             def compute(start: int, stop: int) -> None:
-                places, distances = missing[start:stop], new_distances(columns)
-                kernel_rows(
-                    self._space, self._rows[members[places]], columns, distances, block, places
-                )
+                distances, some = new_distances(columns), slice(start, stop)
+                kernel_rows(self._space, rows[some], columns, distances, block, missing[some])
 
             over_range(compute, len(missing), cost=len(members) * self._value_cost)
-            self.evaluations += len(missing) * len(members)
         return block
 
     def add_rows(self, changed: np.ndarray, changes: np.ndarray, gradient: np.ndarray) -> None:
@@ -81,7 +86,7 @@ class KernelMatrix:
                 _add_rows(self._space, update, columns, self._kept[strip], part)
 
         cost = self._width * (new.sum() * self._value_cost + 4 * len(changed))
-        over_range(add_to_strips, len(self._strips), cost=cost, block=1)
+        over_range(add_to_strips, len(self._strips), cost=cost)
 
 
 class _Update(NamedTuple):
@@ -93,21 +98,21 @@ class _Update(NamedTuple):
 
 @allocating_kernel
 def _copy_kept(
-    kept: np.ndarray, slot_of_row: np.ndarray, members: np.ndarray, block: np.ndarray
-) -> np.ndarray:
-    """Fill the block's rows that are kept, and return the others."""
+    kept: np.ndarray,
+    slot_of_row: np.ndarray,
+    members: np.ndarray,
+    places: np.ndarray,
+    block: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Fill the block's rows at these `places`."""
     _, slots, width = kept.shape
-    offsets, missing, count = np.empty(len(members), np.uint64), np.empty_like(members), 0
+    offsets, values = np.empty(len(members), np.uint64), kept.reshape(-1)
     for place, i in enumerate(members):
         offsets[place] = i // width * slots * width + i % width
-    values = kept.reshape(-1)
-    for place, i in enumerate(members):
-        if slot_of_row[i] == _NOWHERE:
-            missing[count] = place
-            count += 1
-        else:
-            _gather(values[slot_of_row[i] * width :], offsets, block[place])
-    return missing[:count]
+    for place in places[start:stop]:
+        _gather(values[slot_of_row[members[place]] * width :], offsets, block[place])
 
 
 @kernel

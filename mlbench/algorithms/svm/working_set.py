@@ -54,8 +54,8 @@ def next_working_set(dual: Dual, previous: np.ndarray) -> np.ndarray:
     Few join while there are few support vectors: early guesses are poor, and each costs a row.
     """
     support = 0
-    for beta in dual.beta:
-        support += beta != 0
+    for at in range(0, len(dual.beta), LANES):
+        support += simd.count_bits(simd.bits(simd.load(dual.beta, at) != 0))
     joining = min(max(support // 2, _FEWEST_NEW), _MOST_NEW)
     members, taken = np.empty(LARGEST_SET, np.int64), np.zeros(len(dual.beta), np.bool_)
     count = 0
@@ -78,10 +78,14 @@ def _worst(
     size, room = len(scores), dual.high if side > 0 else dual.low
     for place in range(size):
         scores[place], heap[place] = bar, -1
-    for i in range(len(taken)):
-        score = side * dual.gradient[i]
-        if score < scores[0] and dual.beta[i] != room[i] and not taken[i]:
-            _replace_top(scores, heap, score, i)
+    for at in range(0, len(taken), LANES):
+        can_move = simd.load(dual.beta, at) != simd.load(room, at)
+        waiting = simd.bits(can_move & (simd.load(dual.gradient, at) * side < scores[0]))
+        while waiting:
+            i = at + simd.lowest_bit(waiting)
+            if side * dual.gradient[i] < scores[0] and not taken[i]:
+                _replace_top(scores, heap, side * dual.gradient[i], i)
+            waiting &= waiting - 1
     count = 0
     for i in heap[:size]:
         if i >= 0:
@@ -94,8 +98,7 @@ def _worst(
 def _replace_top(scores: np.ndarray, heap: np.ndarray, score: float, item: int) -> None:
     place, child = 0, 1
     while child < len(scores):
-        if child + 1 < len(scores) and scores[child + 1] > scores[child]:
-            child += 1
+        child += scores[np.uint64(min(child + 1, len(scores) - 1))] > scores[np.uint64(child)]
         if scores[child] <= score:
             break
         scores[place], heap[place] = scores[child], heap[child]

@@ -22,10 +22,9 @@ class NewtonLogistic(ExactLogistic):
     ) -> Iterate:
         if loss.rows.dtype != np.float64:
             loss.use(widened(loss.rows))
-        if start is None:  # the best bias for zero weights, which saves rare classes a few steps
-            counts = np.bincount(loss.labels, loss.shares, len(self.classes_))
-            logs = np.log(np.maximum(counts, 1e-12))
-            point[:, -1] = np.diff(logs) if loss.binary else logs - logs.mean()
+        if start is None and loss.binary:  # with more classes, this start makes steps overshoot
+            counts = np.bincount(loss.labels, loss.shares, 2)
+            point[:, -1] = np.diff(np.log(np.maximum(counts, 1e-12)))  # the best for zero weights
         here, self.n_iter_, self.converged_ = Newton(loss.rows, moments).minimise(
             loss, point, rule.is_met, self.max_iter
         )

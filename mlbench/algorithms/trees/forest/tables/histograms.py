@@ -16,7 +16,7 @@ from mlbench.kernels.vectors import shuffles, simd
 from mlbench.kernels.vectors.simd import LANES
 from mlbench.kernels.vectors.sorting import sort_vectors
 
-_SORTING_COST = 6  # for each row, as a multiple of scanning one class at one rank
+_SORTING_COST = 8  # for each row, as a multiple of scanning one class at one rank
 
 
 class Histogram(NamedTuple):

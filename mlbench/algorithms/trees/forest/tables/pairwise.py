@@ -12,7 +12,7 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 TOGETHER = 4
-_MOST_ROWS = 48
+_MOST_ROWS = 80
 
 
 @helper
