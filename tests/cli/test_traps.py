@@ -17,6 +17,7 @@ def run(traps, tmp_path):
 
     def run(name, *flags, only="forest.random"):
         quick = f"--only={only}", "--libraries=mlbench", "--repeats=1", "--out=r.json"
+        quick += ("--threads=1",)  # beside other tests, OpenMP's spinning can use up the budget
         done = mlbench(tmp_path, "run", traps / name, *flags, *quick)
         assert done.returncode == 0, done.stderr
         result = json.loads((tmp_path / "r.json").read_text())

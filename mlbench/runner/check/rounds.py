@@ -44,7 +44,7 @@ class _SideListener(Listener):
             self.objections[case.row_key] = objection
 
 
-class Rounds:
+class PairedRounds:
     """Fills `results`, the old and the new. `objections` are why a case cannot be judged."""
 
     def __init__(

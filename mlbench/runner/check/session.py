@@ -9,7 +9,7 @@ from mlbench.experiment.planning.case import Case, Key
 from mlbench.experiment.planning.plan import Plan
 from mlbench.results.gate.change import Verdict
 from mlbench.results.gate.comparison import Comparison, Finding
-from mlbench.runner.check.rounds import Rounds
+from mlbench.runner.check.rounds import PairedRounds
 from mlbench.runner.check.sequential_test import sample_until_decided
 from mlbench.runner.check.sides import WORKER, Side, find_homes, modules_of
 from mlbench.runner.check.untracked_files import link_untracked
@@ -54,7 +54,7 @@ class CheckSession:
         folders, datasets = stage_datasets(plan, self._scratch)
         new = empty_result(plan, datasets)
         old = new.model_copy(deep=True)
-        rounds = Rounds(plan, [self.old, self.new], [old, new], folders, servers)
+        rounds = PairedRounds(plan, [self.old, self.new], [old, new], folders, servers)
 
         def take_round(keys: list[Key]) -> None:
             if keys := [key for key in keys if rounds.can_run(key)]:
