@@ -14,6 +14,7 @@ from mlbench.kernels.products import (
     TILE_ROWS,
     Packed,
     Panels,
+    add_column,
     multiply,
     pack,
     padded,
@@ -39,6 +40,7 @@ class Space(NamedTuple):
     gamma: float
     safe_exponent: float = np.inf  # of gamma·‖row‖²
     cancels: bool = False  # whether some row is past it
+    is_rounded: bool = False  # from float64
 
 
 class PackedColumns(NamedTuple):
@@ -129,21 +131,26 @@ def _distance_rows(space: Any, chosen: Any, columns: Any, out: Any) -> Compiled:
 
 
 @helper_by_type
-def _own_term(space: Any, i: Any) -> Compiled:
+def own_term(space: Any, i: Any) -> Compiled:
     if is_dense(space[0]) and space[0].dtype.name == "uint32":
         return lambda space, i: space.norms[i] - 2 * shortfall(space.rows, i)
     return lambda space, i: space.norms[i]
 
 
 @helper
+def _from_products(norms: Any, own: Any, products: Any) -> Any:
+    products = simd.cast(products, norms)
+    return simd.maximum(0, norms + own - (products + products))
+
+
+@helper
 def _add_norms(space: Space, chosen: np.ndarray, columns: PackedColumns, out: np.ndarray) -> None:
     """Turn products into distances. Those that overflow may come out as NaN."""
     for r, i in enumerate(chosen):
-        own = _own_term(space, i)
+        own = own_term(space, i)
         for j in range(0, len(columns.norms), LANES):
-            products = simd.load(out, (r, j))
-            distances2 = simd.load(columns.norms, j) + own - (products + products)
-            simd.store(out, (r, j), simd.maximum(0, distances2))
+            norms, products = simd.load(columns.norms, j), simd.load(out, (r, j))
+            simd.store(out, (r, j), _from_products(norms, own, products))
 
 
 @helper
@@ -163,19 +170,57 @@ def _add_square(value: float, lanes: Any, total: Any) -> Any:
 
 
 @helper
+def _subtracted_tile(rows: np.ndarray, six: Any, panels: np.ndarray, p: int) -> Any:
+    a = b = c = d = e = f = simd.cast(0, panels)
+    for column in range(np.uint64(rows.shape[1])):
+        lanes = simd.load(panels, (p, column, 0))
+        a = _add_square(rows[six[0], column], lanes, a)
+        b = _add_square(rows[six[1], column], lanes, b)
+        c = _add_square(rows[six[2], column], lanes, c)
+        d = _add_square(rows[six[3], column], lanes, d)
+        e = _add_square(rows[six[4], column], lanes, e)
+        f = _add_square(rows[six[5], column], lanes, f)
+    return a, b, c, d, e, f
+
+
+@helper
 def _subtract_panels(rows: np.ndarray, chosen: np.ndarray, packed: Panels, out: np.ndarray) -> None:
     panels = packed.values
     for group in range(0, len(panels), packed.group):
         for first in range(0, len(chosen), TILE_ROWS):
             six = tile_rows(chosen, first)
             for p in range(group, min(group + packed.group, len(panels))):
-                a = b = c = d = e = f = simd.cast(0, panels)
-                for column in range(np.uint64(rows.shape[1])):
-                    lanes = simd.load(panels, (p, column, 0))
-                    a = _add_square(rows[six[0], column], lanes, a)
-                    b = _add_square(rows[six[1], column], lanes, b)
-                    c = _add_square(rows[six[2], column], lanes, c)
-                    d = _add_square(rows[six[3], column], lanes, d)
-                    e = _add_square(rows[six[4], column], lanes, e)
-                    f = _add_square(rows[six[5], column], lanes, f)
-                store_tile(out, first, len(chosen) - first, p, (a, b, c, d, e, f))
+                store_tile(
+                    out, first, len(chosen) - first, p, _subtracted_tile(rows, six, panels, p)
+                )
+
+
+@helper
+def _multiplied_tile(space: Space, six: Any, terms: np.ndarray, columns: Any, p: int) -> Any:
+    panels, norms = columns.packed.values, simd.load(columns.norms, p * LANES)
+    zero = simd.cast(0, panels)
+    tile = zero, zero, zero, zero, zero, zero
+    for column in range(np.uint64(panels.shape[1])):
+        tile = add_column(space.rows, six, column, simd.load(panels, (p, column, 0)), tile)
+    return (
+        _from_products(norms, terms[0], tile[0]),
+        _from_products(norms, terms[1], tile[1]),
+        _from_products(norms, terms[2], tile[2]),
+        _from_products(norms, terms[3], tile[3]),
+        _from_products(norms, terms[4], tile[4]),
+        _from_products(norms, terms[5], tile[5]),
+    )
+
+
+@helper_by_type
+def distance_tile(space: Any, six: Any, terms: Any, columns: Any, p: Any) -> Compiled:
+    """`distance_rows` in registers, for six dense rows with these `own_term`s, and one panel."""
+
+    def floats(space: Any, six: Any, terms: Any, columns: Any, p: int) -> Any:
+        if space.cancels:
+            return _subtracted_tile(space.rows, six, columns.packed.values, p)
+        return _multiplied_tile(space, six, terms, columns, p)
+
+    if terms.dtype.name == "int32":
+        return lambda space, six, terms, columns, p: _multiplied_tile(space, six, terms, columns, p)
+    return floats

@@ -20,7 +20,9 @@ from mlbench.kernels.vectors.simd import LANES
 
 # Of gamma·step². A much coarser grid would take for rounding what the kernel can tell apart.
 _COARSEST_GRID = 100
-_NARROWED_EXPONENT = 64.0  # of gamma·‖row‖²
+# Of gamma·‖row‖², for rows rounded to float32. Products lose digits in proportion to it, and
+# differences to its square root.
+_NARROWED_EXPONENT = 64.0
 _BATCH = 96
 
 
@@ -41,9 +43,13 @@ def rbf_spaces(gamma: float, *row_sets: Rows, value_type: Any = np.float32) -> l
     dtype = product_type(gamma, np.result_type(value_type, *(rows.dtype for rows in row_sets)))
     matrices = [as_matrix(rows).astype(dtype, copy=False) for rows in row_sets]
     spaces = spaces_of(matrices)
-    if dense and dtype.itemsize > np.dtype(value_type).itemsize and _may_narrow(spaces):
+    largest = max(gamma * space.norms.max(initial=0) for space in spaces)
+    is_wide = dtype.itemsize > np.dtype(value_type).itemsize
+    is_near = largest <= _NARROWED_EXPONENT**2 and product_type(gamma, value_type) == value_type
+    if dense and is_wide and is_near:
         narrow = spaces_of([matrix.astype(value_type) for matrix in matrices])
-        return [one._replace(safe_exponent=_NARROWED_EXPONENT, cancels=False) for one in narrow]
+        facts = _NARROWED_EXPONENT, bool(largest > _NARROWED_EXPONENT), True
+        return [Space(one.rows, one.norms, gamma, *facts) for one in narrow]
     if not spaces[0].cancels:
         return spaces
     if not dense:
@@ -54,19 +60,14 @@ def rbf_spaces(gamma: float, *row_sets: Rows, value_type: Any = np.float32) -> l
     return spaces if centred[0].cancels else centred
 
 
-def _may_narrow(spaces: list[Space]) -> bool:
-    """Whether float64 rows are near enough to the origin for float32 products."""
-    largest = max(space.gamma * space.norms.max(initial=0) for space in spaces)
-    return largest <= _NARROWED_EXPONENT and product_type(spaces[0].gamma, np.float32) == np.float32
-
-
 def value_errors(space: Space, chosen: np.ndarray, value_type: Any) -> float | np.ndarray:
     """About the most that rounding changes a kernel value of each chosen row."""
     stored = float(np.finfo(value_type).eps)
     subtracted = space.cancels and isinstance(space.rows, np.ndarray)
-    if space.norms.dtype.kind == "i" or subtracted:
+    if space.norms.dtype.kind == "i" or (subtracted and not space.is_rounded):
         return stored
-    exponents = np.minimum(space.gamma * space.norms[chosen], space.safe_exponent)
+    exponents = space.gamma * space.norms[chosen]
+    exponents = np.sqrt(exponents) if subtracted else np.minimum(exponents, space.safe_exponent)
     return stored + np.finfo(space.norms.dtype).eps * exponents
 
 
@@ -91,12 +92,12 @@ def kernel_rows(
         for r in range(len(batch)):
             place = places[first + r]
             for j in range(0, len(columns.norms), LANES):
-                exponents = _exponents(simd.load(distances, (r, j)), space.gamma, out)
+                exponents = exponents_of(simd.load(distances, (r, j)), space.gamma, out)
                 simd.store(out, (place, j), exp(exponents))
 
 
 @helper_by_type
-def _exponents(distances2: Any, gamma: Any, out: Any) -> Compiled:
+def exponents_of(distances2: Any, gamma: Any, out: Any) -> Compiled:
     if distances2.dtype.bitwidth == 64:  # either factor alone might overflow float32
         return lambda distances2, gamma, out: simd.cast(distances2 * -gamma, out)
     return lambda distances2, gamma, out: simd.cast(distances2, out) * -gamma

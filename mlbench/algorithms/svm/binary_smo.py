@@ -15,12 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.svm.kernel_matrix import KernelMatrix, Rbf, add_scaled
+from mlbench.algorithms.svm.selection import WorkingSets, violators
 from mlbench.algorithms.svm.working_set import (
     Dual,
+    choose_sides,
     extremes,
+    merge,
     minimise,
-    next_working_set,
-    solve_working_set,
+    part_of,
 )
 from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
@@ -32,13 +34,20 @@ _INNER_SHARE = 0.1
 # So few rows are one working set: their whole matrix costs less than choosing among them.
 _FEW_ROWS = 400
 _MOST_STEPS = 10**7
+# Once at most half of many variables violate, they are solved as a problem of their own. It needs
+# kernel values of its own, so that waits for a working set for every few multiply-adds of one.
+_FEWEST_TO_SHRINK, _COST_A_SET, _SHRUNK_SHARE = 2000, 8, 0.05
 
 
 class PairProblem(NamedTuple):
+    """Two classes have `targets` of ±1, and each β has the sign of its own. With an `epsilon`, it
+    is a regression: β has either sign, and the objective gains ε·‖β‖₁."""
+
     rows: np.ndarray  # numbers in the space
-    signs: np.ndarray
+    targets: np.ndarray
     limits: np.ndarray  # C times each row's weight
     guess: np.ndarray | None  # at β
+    epsilon: float | None = None
 
 
 class PairSolution(NamedTuple):
@@ -55,16 +64,20 @@ class PairSolution(NamedTuple):
 
 def solve_binary(rbf_of: Callable[[Any], Rbf], problem: PairProblem, tol: float) -> PairSolution:
     """`rbf_of` gives the kernel for a type of value."""
-    rows, count = problem.rows, len(problem.rows)
-    dual = Dual(*np.zeros((4, padded(count))))
-    _pose(dual, problem.signs, problem.limits)
-    if problem.guess is not None:
-        dual.beta[:count] = _balanced(problem.guess.clip(dual.low[:count], dual.high[:count]))
+    rows, count, epsilon = problem.rows, len(problem.rows), problem.epsilon
+    dual, guess = Dual(*np.zeros((4, padded(count)))), problem.guess
+    _pose(dual, problem.targets if epsilon is None or guess is None else guess, problem.limits)
+    if guess is not None:
+        dual.beta[:count] = _balanced(guess.clip(dual.low[:count], dual.high[:count]))
     works = []
     for rbf in map(rbf_of, (np.float32, np.float64)):
-        dual.gradient[:count] = -problem.signs
-        works.append(_solve(rbf, rows, dual, tol))
-        bias, objective, violation = _conclude(dual, problem.signs)
+        dual.gradient[:count] = -problem.targets
+        if epsilon:
+            dual.gradient[:] += np.where(dual.high > 0, epsilon, -epsilon)
+        works.append(_solve(rbf, rows, dual, tol, epsilon))
+        least, greatest = _extreme_gradients(dual, epsilon)
+        bias, objective = _conclude(dual, problem.targets, epsilon or 0.0, least, greatest)
+        violation = greatest - least
         used = np.flatnonzero(dual.beta)
         support, beta = rows[used], dual.beta[used]
         trusted = _rounding_is_within(tol, rbf, support, beta, dual.gradient[used])
@@ -89,56 +102,71 @@ def _rounding_is_within(
     return bool(np.square(np.bincount(alike, errors)).sum() <= tol**2)
 
 
-def _solve(rbf: Rbf, rows: np.ndarray, dual: Dual, tol: float) -> tuple[int, int, int]:
+def _extreme_gradients(dual: Dual, epsilon: float | None) -> tuple[float, float]:
+    return extremes(dual)[1:] if epsilon is None else choose_sides(dual, epsilon)
+
+
+def _solve(
+    rbf: Rbf, rows: np.ndarray, dual: Dual, tol: float, epsilon: float | None
+) -> tuple[int, int, int]:
     """Add Kβ to the gradient, and improve β. Returns the steps, working sets and kernel values."""
     if len(rows) > _FEW_ROWS:
-        return _solve_in_parts(KernelMatrix(rbf, rows), dual, tol)
+        whole, used = KernelMatrix(rbf, rows), np.flatnonzero(dual.beta)
+        if len(used):
+            whole.add_rows(used, dual.beta[used], dual.gradient)
+        return _solve_in_parts(whole, dual, tol, epsilon)
     matrix = np.empty((len(rows), len(dual.beta)), rbf.value_type)
-    columns = as_columns(rbf.space, rows)
-    return _solve_whole(rbf.space, rows, columns, matrix, dual, tol, _MOST_STEPS), 1, len(rows) ** 2
+    _fill_whole(rbf.space, rows, as_columns(rbf.space, rows), matrix, dual)
+    steps, taken = 0, 1
+    while taken and steps < _MOST_STEPS:
+        least, greatest = _extreme_gradients(dual, epsilon)
+        inner_tol = tol if epsilon is None else max(_INNER_SHARE * (greatest - least), tol)
+        taken = minimise(dual, matrix, inner_tol, _MOST_STEPS - steps, np.empty_like(matrix[0]))
+        steps += taken
+    return steps, 1, len(rows) ** 2
 
 
-def _solve_in_parts(matrix: KernelMatrix, dual: Dual, tol: float) -> tuple[int, int, int]:
-    members = np.flatnonzero(dual.beta)
-    if len(members):
-        matrix.add_rows(members, dual.beta[members], dual.gradient)
-    steps = working_sets = 0
-    while steps < max(_MOST_STEPS, 100 * len(dual.beta)):
-        _, least, greatest = extremes(dual)
-        if not greatest - least >= tol:
+def _solve_in_parts(
+    matrix: KernelMatrix, dual: Dual, tol: float, epsilon: float | None = None
+) -> tuple[int, int, int]:
+    count, working_sets = len(dual.beta), WorkingSets(dual)
+    steps = sets = values = 0
+    while steps < max(_MOST_STEPS, 100 * count):
+        least, greatest = _extreme_gradients(dual, epsilon)
+        if not (violation := greatest - least) >= tol:
             break
-        members = next_working_set(dual, members)
-        inner_tol = max(_INNER_SHARE * (greatest - least), tol / 2)
-        changed, changes, taken = solve_working_set(dual, members, matrix.among(members), inner_tol)
-        if len(changed) == 0:  # `tol` is below what rounding allows
+        may_shrink = count > _FEWEST_TO_SHRINK and sets > matrix.value_cost / _COST_A_SET
+        if may_shrink and len(members := violators(dual, least, greatest, count // 2)):
+            part, inner_tol = part_of(dual, members), max(_SHRUNK_SHARE * violation, tol / 2)
+            work = _solve_in_parts(matrix.within(members), part, inner_tol)
+        else:
+            members = working_sets.next(least, greatest)
+            part, inner_tol = part_of(dual, members), max(_INNER_SHARE * violation, tol / 2)
+            block, gains = matrix.among(members), np.empty(len(part.beta), matrix.value_type)
+            work = minimise(part, block, inner_tol, 100 * len(members), gains), 1, 0
+        changed, changes = merge(dual, members, part)
+        if not working_sets.go_on_after(len(changed)):  # `tol` is below what rounding allows
             break
         matrix.add_rows(changed, changes, dual.gradient)
-        steps, working_sets = steps + taken, working_sets + 1
-    return steps, working_sets, matrix.evaluations
+        steps, sets, values = steps + work[0], sets + work[1], values + work[2]
+    return steps, sets, values + matrix.evaluations
 
 
 @allocating_kernel
-def _solve_whole(
-    space: Space,
-    rows: np.ndarray,
-    columns: PackedColumns,
-    matrix: np.ndarray,
-    dual: Dual,
-    tol: float,
-    most_steps: int,
-) -> int:
+def _fill_whole(
+    space: Space, rows: np.ndarray, columns: PackedColumns, matrix: np.ndarray, dual: Dual
+) -> None:
     distances = np.empty((24, len(dual.beta)), space.norms.dtype)
     kernel_rows(space, rows, columns, distances, matrix, np.arange(len(rows)))
     for i in range(len(rows)):
         if dual.beta[i]:
             add_scaled(matrix[i], dual.beta[i], dual.gradient)
-    return minimise(dual, matrix, tol, most_steps, np.empty_like(matrix[0]))
 
 
 @kernel
-def _pose(dual: Dual, signs: np.ndarray, limits: np.ndarray) -> None:
-    for i, sign in enumerate(signs):
-        dual.low[i], dual.high[i] = min(sign * limits[i], 0.0), max(sign * limits[i], 0.0)
+def _pose(dual: Dual, sides: np.ndarray, limits: np.ndarray) -> None:
+    for i, side in enumerate(sides):
+        dual.low[i], dual.high[i] = (-limits[i], 0.0) if side < 0 else (0.0, limits[i])
 
 
 def _balanced(beta: np.ndarray) -> np.ndarray:
@@ -151,16 +179,17 @@ def _balanced(beta: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _conclude(dual: Dual, signs: np.ndarray) -> tuple[float, float, float]:
-    """The bias, the objective, and how far the optimality conditions are violated."""
-    _, least, greatest = extremes(dual)
+def _conclude(
+    dual: Dual, targets: np.ndarray, epsilon: float, least: float, greatest: float
+) -> tuple[float, float]:
+    """The bias and the objective."""
     objective = total = count = 0.0
-    for i, sign in enumerate(signs):
-        objective += dual.beta[i] * (dual.gradient[i] - sign) / 2
+    for i, target in enumerate(targets):
+        objective += (dual.beta[i] * (dual.gradient[i] - target) + epsilon * abs(dual.beta[i])) / 2
         if dual.low[i] < dual.beta[i] < dual.high[i]:
             total, count = total + dual.gradient[i], count + 1
     if count == 0:  # any bias between the two will do
         for end in (least, greatest):
             if np.isfinite(end):
                 total, count = total + end, count + 1
-    return -total / max(count, 1), objective, greatest - least
+    return -total / max(count, 1), objective

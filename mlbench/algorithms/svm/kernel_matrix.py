@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlbench.algorithms.svm.short_rows import add_short_rows, has_short_rows
 from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.parallel import each, over_range, thread_count
@@ -41,15 +42,23 @@ class KernelMatrix:
 
     def __init__(self, rbf: Rbf, rows: np.ndarray) -> None:
         space, value_type, kept_rows = rbf
-        self._space, self._rows = space, rows
-        self._width = min(_WIDEST_STRIP, padded(-(-len(rows) // thread_count())))
+        self._rbf, self._space, self._rows = rbf, space, rows
+        self._is_short = kept_rows == 0 and value_type == np.float32 and has_short_rows(space)
+        self._width = padded(-(-len(rows) // thread_count()))
+        if not self._is_short:
+            self._width = min(_WIDEST_STRIP, self._width)
         starts = range(0, len(rows), self._width)
         self._strips = each(lambda at: as_columns(space, rows[at : at + self._width]), starts)
         self._kept = aligned_empty((len(starts), kept_rows, self._width), value_type)
         nowhere = (np.full(size, _NOWHERE) for size in (len(rows), kept_rows, kept_rows))
         self._slots, self._clock = _Slots(*nowhere), 0
-        self._value_cost = row_cost(space.rows) + 32
-        self.evaluations = 0
+        self.value_cost = row_cost(space.rows) + 32
+        self.value_type, self.evaluations = value_type, 0
+
+    def within(self, members: np.ndarray) -> "KernelMatrix":
+        """That of at most half of the rows. All such parts keep at most a third as many values."""
+        kept_rows = min(len(members), self._rbf.kept_rows // 2)
+        return KernelMatrix(self._rbf._replace(kept_rows=kept_rows), self._rows[members])
 
     def among(self, members: np.ndarray) -> np.ndarray:
         """The square block for a working set, padded to whole vectors."""
@@ -69,7 +78,7 @@ class KernelMatrix:
                 distances, some = new_distances(columns), slice(start, stop)
                 kernel_rows(self._space, rows[some], columns, distances, block, missing[some])
 
-            over_range(compute, len(missing), cost=len(members) * self._value_cost)
+            over_range(compute, len(missing), cost=len(members) * self.value_cost)
         return block
 
     def add_rows(self, changed: np.ndarray, changes: np.ndarray, gradient: np.ndarray) -> None:
@@ -83,9 +92,12 @@ class KernelMatrix:
             for strip in range(start, stop):
                 columns, first = self._strips[strip], strip * self._width
                 part = gradient[first : first + len(columns.norms)]
-                _add_rows(self._space, update, columns, self._kept[strip], part)
+                if self._is_short:
+                    add_short_rows(self._space, update.rows, changes, columns, part)
+                else:
+                    _add_rows(self._space, update, columns, self._kept[strip], part)
 
-        cost = self._width * (new.sum() * self._value_cost + 4 * len(changed))
+        cost = self._width * (new.sum() * self.value_cost + 4 * len(changed))
         over_range(add_to_strips, len(self._strips), cost=cost)
 
 

@@ -13,7 +13,7 @@ from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.linear.model import LinearClassifier
 from mlbench.algorithms.linear.smooth.margins import SquaredHingeLoss
 from mlbench.algorithms.linear.smooth.moments import column_moments
-from mlbench.algorithms.linear.smooth.newton import Newton
+from mlbench.algorithms.linear.smooth.newton import Newton, suits_newton
 from mlbench.algorithms.linear.smooth.precision import widened
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate, inner
 from mlbench.algorithms.validation import checked_weights
@@ -32,20 +32,24 @@ class NewtonSvm(LinearClassifier):
         self.tol = tol
         self.max_iter = max_iter
 
+    def _keeps_dense(self, shape: tuple[int, int], nonzeros: int) -> bool:
+        return super()._keeps_dense(shape, nonzeros) or suits_newton(shape, nonzeros)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, labels = self._training_set(X, y)
         rows = rows if rows.dtype == np.float64 else widened(rows)
         weights = checked_weights(sample_weight, labels)
-        newton, alpha = Newton(rows, column_moments(rows, weights)), 1 / (self.C * weights.sum())
+        alpha = 1 / (self.C * weights.sum())
+        first = SquaredHingeLoss(rows, labels, weights, alpha)
+        newton = Newton(first, column_moments(rows, weights))
 
         def is_met(here: Iterate) -> bool:
             return inner(here.gradient, here.gradient) <= 2 * alpha * self.tol * here.value
 
         def solve(positive: int, _: int) -> tuple[Iterate, int, bool, int]:
-            is_positive = (
-                labels if len(self.classes_) == 2 else frozen(labels == positive, np.int32)
-            )
-            loss = SquaredHingeLoss(rows, is_positive, weights, alpha)
+            loss = first
+            if len(self.classes_) != 2:
+                loss = SquaredHingeLoss(rows, frozen(labels == positive, np.int32), weights, alpha)
             start = np.zeros((1, rows.shape[1] + 1))
             return *newton.minimise(
                 loss, start, is_met, self.max_iter, self.tol / 1000

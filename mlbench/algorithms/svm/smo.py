@@ -8,12 +8,13 @@ import psutil
 from scipy import sparse
 from sklearn.utils._param_validation import StrOptions
 
-from mlbench.algorithms.base import POSITIVE
+from mlbench.algorithms.base import POSITIVE, is_table
 from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.svm.binary_smo import PairProblem, PairSolution, solve_binary
 from mlbench.algorithms.svm.expansion import expansion_scores
 from mlbench.algorithms.svm.kernel_matrix import Rbf
 from mlbench.algorithms.svm.pairs import GAMMA, PairwiseClassifier, class_pairs, resolve_gamma
+from mlbench.algorithms.svm.short_rows import has_short_rows
 from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.distances import Space
 from mlbench.kernels.parallel import each, thread_count
@@ -82,6 +83,8 @@ class SmoSvm(PairwiseClassifier):
 
         def rbf_of(count: int, value_type: Any) -> Rbf:
             kept_rows = self._kept_rows(count, together, value_type)
+            if self.cache == "rows" and value_type == np.float32:
+                kept_rows *= not has_short_rows(space_for(value_type))
             return Rbf(space_for(value_type), value_type, kept_rows)
 
         def solve(pair: tuple[int, int]) -> PairSolution:
@@ -105,6 +108,9 @@ class SmoSvm(PairwiseClassifier):
         }
         warn_if_unconverged(self, "Scale the columns, lower C, or raise tol.")
         return self
+
+    def _keeps_dense(self, shape: tuple[int, int], nonzeros: int) -> bool:
+        return super()._keeps_dense(shape, nonzeros) or is_table(shape, nonzeros)
 
     def warm_state(self, rows: np.ndarray | None = None) -> SmoStart:
         """A `start` for a fit on these of this model's training rows (by default all)."""
@@ -137,9 +143,8 @@ class SmoSvm(PairwiseClassifier):
             )
 
     def _kept_rows(self, count: int, together: int, value_type: Any) -> int:
-        affordable = int(
-            self.cache_size * 2**20 / (together * count * np.dtype(value_type).itemsize)
-        )
+        room = 0.75 * self.cache_size * 2**20  # the rest is for `KernelMatrix.within`
+        affordable = int(room / (together * count * np.dtype(value_type).itemsize))
         return {"full": count, "rows": min(count, affordable), "none": 0}[self.cache]
 
     def _keep_model(self, rows: Rows, labels: np.ndarray, solutions: list[PairSolution]) -> None:

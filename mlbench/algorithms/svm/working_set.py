@@ -1,4 +1,4 @@
-"""Choosing a working set of the SVM dual, and solving it by SMO with second-order pair choice.
+"""The SVM dual, and its solution by SMO with second-order pair choice.
 
 With β = y·α the dual is: minimise ½βᵀKβ − yᵀβ, where Σβ = 0 and low ≤ β ≤ high. It is solved when
 no gradient of a β that can fall is more than `tol` above that of a β that can rise.
@@ -6,16 +6,13 @@ no gradient of a β that can fall is more than `tol` above that of a β that can
 Fan, Chen and Lin, "Working set selection using second order information", JMLR 6, 2005.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
-
-LARGEST_SET = 1536
-_FEWEST_NEW, _MOST_NEW = 64, 512
 
 
 class Dual(NamedTuple):
@@ -47,86 +44,64 @@ def extremes(dual: Dual) -> tuple[int, float, float]:
     return -1, lowest, simd.largest(greatest)
 
 
-@allocating_kernel
-def next_working_set(dual: Dual, previous: np.ndarray) -> np.ndarray:
-    """The last set's free variables, youngest last, then the worst violators from each side.
-
-    Few join while there are few support vectors: early guesses are poor, and each costs a row.
-    """
-    support = 0
-    for at in range(0, len(dual.beta), LANES):
-        support += simd.count_bits(simd.bits(simd.load(dual.beta, at) != 0))
-    joining = min(max(support // 2, _FEWEST_NEW), _MOST_NEW)
-    members, taken = np.empty(LARGEST_SET, np.int64), np.zeros(len(dual.beta), np.bool_)
-    count = 0
-    for i in previous[max(0, len(previous) + joining - LARGEST_SET) :]:
-        if dual.low[i] < dual.beta[i] < dual.high[i]:
-            members[count], taken[i] = i, True
-            count += 1
-    _, least, greatest = extremes(dual)
-    scores = np.empty(joining // 2)
-    count += _worst(dual, 1.0, greatest, taken, scores, members[count:])
-    count += _worst(dual, -1.0, -least, taken, scores, members[count:])
-    return members[:count]
+@helper
+def _sides(dual: Dual, at: int, epsilon: float) -> tuple[Any, Any, Any]:
+    """Each variable's limit, whether it is at a zero that it may leave, and its gradient less ε."""
+    low, high = simd.load(dual.low, at), simd.load(dual.high, at)
+    gradient = simd.load(dual.gradient, at)
+    is_idle = (simd.load(dual.beta, at) == 0) & (high > low)
+    return high - low, is_idle, simd.select(high > 0, gradient - epsilon, gradient + epsilon)
 
 
 @kernel
-def _worst(
-    dual: Dual, side: float, bar: float, taken: np.ndarray, scores: np.ndarray, heap: np.ndarray
-) -> int:
-    """Take the variables that can move to this side with the least side·gradient below `bar`."""
-    size, room = len(scores), dual.high if side > 0 else dual.low
-    for place in range(size):
-        scores[place], heap[place] = bar, -1
-    for at in range(0, len(taken), LANES):
-        can_move = simd.load(dual.beta, at) != simd.load(room, at)
-        waiting = simd.bits(can_move & (simd.load(dual.gradient, at) * side < scores[0]))
-        while waiting:
-            i = at + simd.lowest_bit(waiting)
-            if side * dual.gradient[i] < scores[0] and not taken[i]:
-                _replace_top(scores, heap, side * dual.gradient[i], i)
-            waiting &= waiting - 1
-    count = 0
-    for i in heap[:size]:
-        if i >= 0:
-            heap[count], taken[i] = i, True
-            count += 1
-    return count
+def choose_sides(dual: Dual, epsilon: float) -> tuple[float, float]:
+    """Regression's β may have either sign, at a cost of ε·|β|. Each is held to one side of zero,
+    where that cost is linear. This turns those at zero to the side on which they could violate.
 
-
-@helper
-def _replace_top(scores: np.ndarray, heap: np.ndarray, score: float, item: int) -> None:
-    place, child = 0, 1
-    while child < len(scores):
-        child += scores[np.uint64(min(child + 1, len(scores) - 1))] > scores[np.uint64(child)]
-        if scores[child] <= score:
-            break
-        scores[place], heap[place] = scores[child], heap[child]
-        place, child = child, 2 * child + 1
-    scores[place], heap[place] = score, item
+    Returns the least and the greatest gradient as `extremes` does, but over both sides.
+    """
+    least, greatest = simd.cast(np.inf, dual.beta), simd.cast(-np.inf, dual.beta)
+    for at in range(0, len(dual.beta), LANES):
+        _, is_idle, plain = _sides(dual, at, epsilon)
+        beta, gradient = simd.load(dual.beta, at), simd.load(dual.gradient, at)
+        rising = simd.select(beta < simd.load(dual.high, at), gradient, np.inf)
+        falling = simd.select(beta > simd.load(dual.low, at), gradient, -np.inf)
+        least = simd.minimum(least, simd.select(is_idle, plain + epsilon, rising))
+        greatest = simd.maximum(greatest, simd.select(is_idle, plain - epsilon, falling))
+    middle = (simd.smallest(least) + simd.largest(greatest)) / 2
+    for at in range(0, len(dual.beta), LANES):
+        limit, is_idle, plain = _sides(dual, at, epsilon)
+        low, high = simd.load(dual.low, at), simd.load(dual.high, at)
+        up, down = is_idle & (plain < middle) & (high == 0), is_idle & (plain > middle) & (low == 0)
+        gradient = simd.select(down, plain - epsilon, simd.load(dual.gradient, at))
+        simd.store(dual.gradient, at, simd.select(up, plain + epsilon, gradient))
+        simd.store(dual.low, at, simd.select(down, 0 - limit, simd.select(up, 0, low)))
+        simd.store(dual.high, at, simd.select(up, limit, simd.select(down, 0, high)))
+    return simd.smallest(least), simd.largest(greatest)
 
 
 @allocating_kernel
-def solve_working_set(
-    dual: Dual, members: np.ndarray, matrix: np.ndarray, tol: float
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Improve the members' β, given their kernel matrix. Leaves `dual.gradient` to the caller.
-
-    Returns the variables that changed, by how much, and the steps taken.
-    """
-    copies = np.zeros((4, matrix.shape[1]))
+def part_of(dual: Dual, members: np.ndarray) -> Dual:
+    """The problem in which only the members may move."""
+    copies = np.zeros((4, (len(members) + LANES - 1) // LANES * LANES))
     part = Dual(copies[0], copies[1], copies[2], copies[3])
     for place, i in enumerate(members):
         part.beta[place], part.gradient[place] = dual.beta[i], dual.gradient[i]
         part.low[place], part.high[place] = dual.low[i], dual.high[i]
-    steps = minimise(part, matrix, tol, 100 * len(members), np.empty_like(matrix[0]))
+    return part
+
+
+@allocating_kernel
+def merge(dual: Dual, members: np.ndarray, part: Dual) -> tuple[np.ndarray, np.ndarray]:
+    """Take over a part's β. Returns the variables that changed, and by how much, so that the
+    caller can bring `dual.gradient` up to date."""
     changed, changes, count = np.empty(len(members), np.int64), np.empty(len(members)), 0
     for place, i in enumerate(members):
         if part.beta[place] != dual.beta[i]:
             changed[count], changes[count] = i, part.beta[place] - dual.beta[i]
             dual.beta[i] = part.beta[place]
             count += 1
-    return changed[:count], changes[:count], steps
+    return changed[:count], changes[:count]
 
 
 @kernel

@@ -60,16 +60,31 @@ def test_a_model_from_a_grid_scores_rows_that_are_off_it():
     assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-2)
 
 
-def test_the_cache_changes_only_the_work():
+@pytest.mark.parametrize("copies", [1, 14], ids=["short rows", "long rows"])
+@pytest.mark.parametrize("outlier", [0, 20])
+def test_the_cache_changes_only_the_work(copies, outlier):
     X, y = problem(rows=5000, classes=2)
+    X[0, 0] += outlier
+    X = np.tile(X, copies) / np.sqrt(copies)
     full, small, none = (
         create("svm.smo", gamma=3, cache=cache, cache_size=10).fit(X, y)
         for cache in ("full", "rows", "none")
     )
     assert_array_equal(small.dual_coef_, full.dual_coef_)
     assert_array_equal(none.dual_coef_, full.dual_coef_)
-    assert full.work_["kernel_values"] < small.work_["kernel_values"] < none.work_["kernel_values"]
+    least, some, most = (model.work_["kernel_values"] for model in (full, small, none))
+    assert least < some <= most
+    assert (some == most) == (copies == 1)
     assert full.converged_
+
+
+def test_many_noisy_rows_reach_libsvms_optimum():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6500, 2))
+    y = X[:, 0] + rng.normal(size=len(X)) > 0
+    ours, theirs = (model.fit(X, y) for model in (create("svm.smo", gamma=1), SVC(gamma=1)))
+    assert_allclose(ours.objective_, binary_dual(theirs, X, 1), rtol=1e-5)
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-2)
 
 
 def test_a_full_cache_that_cannot_fit_is_refused():

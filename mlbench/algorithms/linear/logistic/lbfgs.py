@@ -18,6 +18,8 @@ from mlbench.algorithms.linear.smooth.precision import (
     widened,
 )
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate, Memory, line_search
+from mlbench.algorithms.linear.smooth.rough import RoughLoss
+from mlbench.algorithms.linear.smooth.table import as_table, suits_table
 from mlbench.kernels.rows import row_cost
 
 # The curvature falls as rows become well classified, so it is measured again at these iterations.
@@ -29,6 +31,9 @@ _LEAST_MEMORY, _MOST_MEMORY = 10, 100
 
 
 class LbfgsLogistic(ExactLogistic):
+    def _keeps_dense(self, shape: tuple[int, int], nonzeros: int) -> bool:
+        return super()._keeps_dense(shape, nonzeros) or suits_table(shape, nonzeros)
+
     def _minimise(
         self,
         loss: Loss,
@@ -37,13 +42,18 @@ class LbfgsLogistic(ExactLogistic):
         point: np.ndarray,
         start: SoftmaxStart | None,
     ) -> Iterate:
-        here, self.n_iter_ = Iterate(point, *loss(point)), 0
-        self._preconditioner = self._first_preconditioner(loss, moments, start)
-        here = self._descend(loss, rule, here, warm=start is not None)
+        table = as_table(loss.rows, loss.shares, moments, loss.vectors)
+        first = RoughLoss(loss, table) if table else loss
+        here, self.n_iter_ = Iterate(point, *first(point)), 0
+        self._preconditioner = self._first_preconditioner(first, moments, start)
+        here = self._descend(first, rule, here, warm=start is not None)
+        if table:
+            loss.passes += first.passes
+            here = self._descend(loss, rule, Iterate(here.point, *loss(here.point)), warm=True)
         if not self.converged_ and self.n_iter_ < self.max_iter and loss.rows.dtype == np.float32:
             loss.use(widened(loss.rows))
             here = Iterate(here.point, *loss(here.point))
-            self._preconditioner = _measure(loss)
+            self._preconditioner = Preconditioner(loss)
             here = self._descend(loss, rule, here, warm=True)
         return here
 
@@ -56,13 +66,13 @@ class LbfgsLogistic(ExactLogistic):
         self, loss: Loss, moments: Moments, start: SoftmaxStart | None
     ) -> Preconditioner:
         if start is None:
-            return _measure(loss, alike=moments)
+            return Preconditioner(loss, alike=moments)
         same = (
             start.alpha == self.alpha
             and np.array_equal(start.classes, self.classes_)
             and np.array_equal(start.shifted, self._origin != 0)
         )
-        return start.preconditioner if same and start.preconditioner else _measure(loss)
+        return start.preconditioner if same and start.preconditioner else Preconditioner(loss)
 
     def _descend(self, loss: Loss, rule: StoppingRule, here: Iterate, warm: bool) -> Iterate:
         """Until the rule is met, the cap is reached, or rounding leaves no way down."""
@@ -71,16 +81,17 @@ class LbfgsLogistic(ExactLogistic):
         measure_at = [at for at in _MEASURE_AGAIN_AT if at > trusted]
         image = precondition(here.gradient)
         lowest, idle = np.array([np.inf, np.inf]), 0
-        noise = 10 * float(np.finfo(loss.rows.dtype).eps)
         while not (met := rule.is_met(here)) and self.n_iter_ < self.max_iter and idle < _PATIENCE:
+            if loss.is_exhausted():
+                break
             # A fit that is all but done gets a few iterations to spare itself the measuring.
             if measure_at and self.n_iter_ >= measure_at[0] + _GRACE * rule.nearly_met:
                 measure_at.pop(0)
-                precondition = _measure(loss)
+                precondition = Preconditioner(loss)
                 image = precondition(here.gradient)
                 memory.clear()
             direction = memory.direction(here.gradient, image)
-            there = line_search(loss, here, direction, noise * (1 + here.value))
+            there = line_search(loss, here, direction, loss.rounding * (1 + here.value))
             if there is None:
                 if not memory:
                     break
@@ -102,7 +113,3 @@ def _memory_length(loss: Loss) -> int:
     """Steps to remember. More serve badly scaled columns, and cost little beside many rows."""
     count, width = loss.rows.shape
     return int(np.clip(count * row_cost(loss.rows) / (30 * width), _LEAST_MEMORY, _MOST_MEMORY))
-
-
-def _measure(loss: Loss, alike: Moments | None = None) -> Preconditioner:
-    return Preconditioner(loss.rows, loss.curvatures(), loss.alpha, alike)

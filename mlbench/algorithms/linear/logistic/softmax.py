@@ -13,6 +13,7 @@ from mlbench.algorithms.linear.model import LinearClassifier, two_class_probabil
 from mlbench.algorithms.linear.scores import as_panels
 from mlbench.algorithms.linear.smooth.loss import Loss
 from mlbench.algorithms.linear.smooth.margins import LogisticLoss
+from mlbench.algorithms.linear.smooth.pointwise import NO_CLASS, SOFTMAX, softmax_losses
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, multiply, padded
@@ -21,7 +22,6 @@ from mlbench.kernels.vectors import elementary, shuffles, simd
 from mlbench.kernels.vectors.lanes import add_rows, from_panels, lanes_dot, zero_panels
 from mlbench.kernels.vectors.simd import LANES
 
-_NO_CLASS = -1e30  # the bias of a lane that only fills up a vector
 _ROWS_AT_ONCE = 48
 
 
@@ -50,7 +50,7 @@ def solved_vectors(classes: int, alpha: float) -> tuple[int, float]:
 
 
 def padded_bias(bias: np.ndarray, dtype: Any) -> np.ndarray:
-    lanes = np.full(padded(len(bias)), _NO_CLASS, dtype)
+    lanes = np.full(padded(len(bias)), NO_CLASS, dtype)
     lanes[: len(bias)] = bias
     return lanes
 
@@ -65,6 +65,8 @@ def softmax_loss(
 
 
 class _SoftmaxLoss(Loss):
+    kind = SOFTMAX
+
     def curvatures(self) -> np.ndarray:
         return self._by_class(as_couplings=False)
 
@@ -103,7 +105,7 @@ def to_residuals(
 
     The loss is the first result plus log1p of the second, which keeps the digits of a tiny loss.
     """
-    own, top = scores[label] + bias[label], simd.cast(_NO_CLASS, scores)
+    own, top = scores[label] + bias[label], simd.cast(NO_CLASS, scores)
     for at in range(0, len(bias), LANES):
         top = simd.maximum(top, simd.load(scores, at) + simd.load(bias, at))
     highest = simd.largest(top)
@@ -132,29 +134,13 @@ def _side_by_side(
     """`to_residuals` for up to 16 rows, one in each lane. Returns their weighted loss."""
     count = min(LANES, len(scores))
     label, weights = simd.load_first(labels, 0, count), simd.load_first(shares, 0, count)
-    highest = own = simd.cast(_NO_CLASS, scores)
     for k in range(len(by_class)):
-        some = shuffles.gather_run(scores[:, k]) + bias[k]
-        simd.store(by_class, (k, 0), some)
-        highest, own = simd.maximum(highest, some), simd.select(label == k, some, own)
-    rivals = own_odds = simd.cast(0, scores)
-    for k in range(len(by_class)):
-        odds = elementary.exp(simd.load(by_class, (k, 0)) - highest)
-        simd.store(by_class, (k, 0), odds)
-        rivals, own_odds = (
-            simd.select(label == k, rivals, rivals + odds),
-            simd.select(label == k, odds, own_odds),
-        )
-    total = own_odds + rivals
-    factors = simd.cast(weights, total) / total
-    for k in range(len(by_class)):
-        odds = simd.select(label == k, 0 - rivals, simd.load(by_class, (k, 0)))
-        simd.store(by_class, (k, 0), odds * factors)
+        simd.store(by_class, (k, 0), shuffles.gather_run(scores[:, k]) + bias[k])
+    losses = softmax_losses(by_class, label, weights)
     for i in range(count):
         for k in range(len(by_class)):
             scores[i, k] = by_class[k, i]
-    lost = simd.select(own == highest, (rivals - (total - 1)) / total, 0)  # to rounding
-    return simd.total(weights * simd.cast(highest - own + elementary.log(total) + lost, weights))
+    return simd.total(weights * simd.cast(losses, weights))
 
 
 @helper

@@ -8,14 +8,15 @@ passes that they save, the classes share one block or, failing that, keep only i
 
 import numpy as np
 
+from mlbench.algorithms.linear.smooth.loss import Loss
 from mlbench.algorithms.linear.smooth.moments import Moments, column_moments
+from mlbench.algorithms.linear.smooth.table_grams import GOLDEN
 from mlbench.kernels import cholesky
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
-from mlbench.kernels.rows import Rows, prefetch_ahead, row_add, row_cost
+from mlbench.kernels.rows import Rows, prefetch_ahead, row_add
 
-_GOLDEN = (5**0.5 - 1) / 2
 _FLAT = 0.25  # of the penalty: a column with less curvature needs only its diagonal
 _UNPENALISED_BLUR = 1e-7  # of a variance: with no penalty, nothing else resists a false direction
 _PASSES_WORTH_SPENDING = 20
@@ -24,33 +25,29 @@ _MOST_FACTOR_VALUES = 1 << 25
 
 
 class Preconditioner:
-    """`curvatures` has shape (vectors, rows). Where its lines are known to be equal, as at zero
-    weights, `alike` gives the moments of the columns under them."""
+    """At the latest point to be evaluated. Where all vectors are known to have the same curvature,
+    as at zero weights, `alike` gives the moments of the columns under it."""
 
-    def __init__(
-        self,
-        rows: Rows,
-        curvatures: np.ndarray,
-        alpha: float,
-        alike: Moments | None = None,
-        bias_alpha: float = 0,
-    ) -> None:
+    def __init__(self, loss: Loss, alike: Moments | None = None) -> None:
+        rows, curvatures, alpha = loss.rows, loss.curvatures(), loss.alpha
         vectors, shared = len(curvatures), curvatures.mean(axis=0)
         self._totals = np.maximum(curvatures.sum(axis=1), 1e-12)[:, None]
-        self._bias_alpha = bias_alpha
+        self._bias_alpha = loss.bias_alpha
         self._mean, variances, _ = alike or column_moments(rows, shared)
         # What rounding leaves in a constant or collinear column must not pass for a direction.
-        eps = float(np.finfo(rows.dtype).eps)
+        eps = float(np.finfo(loss.dtype).eps)
         blur = max(100 * eps, 0 if alpha else _UNPENALISED_BLUR)
-        rounding = blur * variances + max(1e-13, 1e4 * eps**2) * self._mean**2
+        rounding = (
+            blur * variances + max(1e-13, 1e4 * np.finfo(rows.dtype).eps ** 2) * self._mean**2
+        )
 
         self._columns = np.flatnonzero(self._totals.mean() * variances > _FLAT * alpha)
-        blocks = _blocks_that_pay(rows, len(self._columns), vectors, 1 if alike else vectors)
+        blocks = _blocks_that_pay(loss, len(self._columns), 1 if alike else vectors)
         level = 0.0 if blocks else _crowded_level(variances, shared)
         self._diagonal = alpha + self._totals * np.maximum(variances + rounding, level)
         self._diagonal[self._diagonal == 0] = 1
         size = padded(len(self._columns)) if blocks else 0
-        self._factors = aligned_empty((blocks, size, size), rows.dtype)
+        self._factors = aligned_empty((blocks, size, size), loss.dtype)
         self._factors.fill(0)
         self._shifts = np.zeros((blocks, len(self._columns)))  # a block's mean, less the shared one
 
@@ -91,11 +88,10 @@ class Preconditioner:
         size, chosen = _sample_size(len(self._columns)), np.arange(rows.shape[0])
         if size < len(chosen):
             ends = np.cumsum(weights)
-            # Multiples of the golden ratio spread evenly, and keep step with no period in the rows.
-            points = np.sort(np.arange(size) * _GOLDEN % 1) * ends[-1]
+            points = np.sort(np.arange(size) * GOLDEN % 1) * ends[-1]
             chosen, repeats = np.unique(np.searchsorted(ends, points), return_counts=True)
             weights = repeats * (ends[-1] / size)
-        sample = aligned_empty((len(chosen), padded(len(self._columns))), rows.dtype)
+        sample = aligned_empty((len(chosen), padded(len(self._columns))), self._factors.dtype)
         _gather(rows, chosen, self._columns, self._mean, np.empty_like(self._mean), sample)
         _centre_and_weigh(sample, weights, shift)
         return sample
@@ -124,12 +120,11 @@ def _block_cost(rows: Rows, columns: int) -> float:
     return columns**2 * (sampled + columns) / 2 + 8 * sampled * rows.shape[1]
 
 
-def _blocks_that_pay(rows: Rows, columns: int, vectors: int, wanted: int) -> int:
-    one_pass = rows.shape[0] * row_cost(rows) * padded(vectors) * (4 if vectors > 1 else 2)
-    budget = _PASSES_WORTH_SPENDING * one_pass + _TRIFLING_WORK
+def _blocks_that_pay(loss: Loss, columns: int, wanted: int) -> int:
+    budget = _PASSES_WORTH_SPENDING * loss.pass_cost + _TRIFLING_WORK
     for blocks in (wanted, 1):
         fits = 0 < blocks * columns**2 <= _MOST_FACTOR_VALUES
-        if fits and blocks * _block_cost(rows, columns) <= budget:
+        if fits and blocks * _block_cost(loss.rows, columns) <= budget:
             return blocks
     return 0
 

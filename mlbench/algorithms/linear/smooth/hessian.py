@@ -5,20 +5,22 @@ in float32 unless a pivot shows that rounding matters. Rows with far less curvat
 are sampled, and weighted up to match. Neither changes the optimum, since the gradient is exact.
 """
 
+import functools
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mlbench.algorithms.linear.smooth.loss import Loss
-from mlbench.algorithms.linear.smooth.moments import Moments
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
+from mlbench.algorithms.linear.smooth.rough import RoughLoss
+from mlbench.algorithms.linear.smooth.table import Scales
+from mlbench.algorithms.linear.smooth.table_grams import GOLDEN, OF_TOTAL, sum_table_grams
 from mlbench.kernels import cholesky
 from mlbench.kernels.jit import Compiled, allocating_kernel, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import (
-    Csr,
     Rows,
     is_dense,
     prefetch_ahead,
@@ -35,29 +37,8 @@ _TRIFLING_WORK = 1e7  # multiply-adds
 _FEW_ROWS = 256  # so few are neither sampled nor rounded
 _ROWS_AT_ONCE = 64
 _MOST_PARTS, _WORK_A_PART = 8, 2e6
-# A sampled row has at most these shares of the penalty's curvature, and of all rows' weight.
-_OF_PENALTY, _OF_TOTAL = 0.25, 0.002
+_OF_PENALTY = 0.25  # a sampled row has at most this share of the penalty's curvature
 _BLURS = {np.float32: 4e-6, np.float64: 1e-14}  # the share of the diagonal that may be rounding
-_GOLDEN = (5**0.5 - 1) / 2
-
-
-class RowScales(NamedTuple):
-    """A row, with a 1 for the bias, enters as (row - origin) · scale. Both are padded."""
-
-    origin: np.ndarray
-    scale: np.ndarray
-    inverse_norms: np.ndarray  # of each row, squared
-
-
-def row_scales(rows: Rows, moments: Moments) -> RowScales:
-    width = rows.shape[1]
-    origin, scale = np.zeros((2, padded(width + 1)))
-    origin[:width], origin[width], scale[width] = moments.mean, -1, 1
-    if isinstance(rows, Csr):  # moving the origin of a column with zeros would fill it
-        origin[:width] *= np.bincount(rows.indices, minlength=width) == rows.shape[0]
-    sizes = moments.magnitudes
-    scale[:width] = 1 / np.where(sizes > 0, sizes, 1)
-    return RowScales(origin, scale, 1 / (1 + squared_norms(rows)))
 
 
 def is_worth_forming(loss: Loss) -> bool:
@@ -71,7 +52,7 @@ def is_worth_forming(loss: Loss) -> bool:
 
 
 class Hessian:
-    def __init__(self, scales: RowScales, loss: Loss) -> None:
+    def __init__(self, scales: Scales, loss: Loss) -> None:
         self._scales, self._loss = scales, loss
         self._pairs = np.array([*combinations(range(loss.vectors), 2)] or [(0, 0)])
         # Sparse rows are summed a value at a time, which is no quicker in float32.
@@ -81,8 +62,14 @@ class Hessian:
         )
         self._faint = _OF_PENALTY * loss.alpha * is_large
         self._work = loss.rows.shape[0] * (row_cost(loss.rows) + LANES) ** 2 / 2
+        if isinstance(loss, RoughLoss):
+            self._work = loss.table.panels.size * (row_cost(loss.rows) + 8) / 4
         parts = 2 * int(self._work / _WORK_A_PART) or 1
         self._parts = min(_MOST_PARTS, parts) if loss.binary else 1
+
+    @functools.cached_property
+    def _inverse_norms(self) -> np.ndarray:
+        return 1 / (1 + squared_norms(self._loss.rows))
 
     def solve(self, here: Iterate) -> np.ndarray:
         """The Newton step from the latest point at which the loss was evaluated."""
@@ -104,9 +91,15 @@ class Hessian:
         """Each pair's upper triangle, as panels, in one or more parts that add up."""
         loss, width, parts = self._loss, len(self._scales.scale), self._parts
         grams = aligned_empty((len(pairs) * parts, width // LANES, width, LANES), self._dtype)
-        problem = loss.rows, self._scales, couplings, pairs, self._faint
+        problem: tuple[Any, ...]
+        if isinstance(loss, RoughLoss) and self._dtype == np.float32:
+            add, problem = sum_table_grams, (loss.table, couplings)
+        else:
+            couplings = np.ascontiguousarray(couplings[:, : len(loss.labels)], np.float64)
+            add, problem = _sum_grams, (loss.rows, self._scales, self._inverse_norms, couplings)
+        problem += pairs, self._faint, grams
         block = 1 if len(pairs) > 1 and self._work > _WORK_A_PART else None
-        over_range(_sum_grams, len(grams), *problem, grams, cost=self._work / parts, block=block)
+        over_range(add, len(grams), *problem, cost=self._work / parts, block=block)
         return grams
 
 
@@ -114,7 +107,7 @@ class Hessian:
 def _solve(
     grams: np.ndarray,
     pairs: np.ndarray,
-    scales: RowScales,
+    scales: Scales,
     penalties: tuple[float, float],
     blur: float,
     gradient: np.ndarray,
@@ -131,7 +124,8 @@ def _solve(
 @allocating_kernel
 def _sum_grams(
     rows: Rows,
-    scales: RowScales,
+    scales: Scales,
+    inverse_norms: np.ndarray,
     couplings: np.ndarray,
     pairs: np.ndarray,
     faint: float,
@@ -147,7 +141,7 @@ def _sum_grams(
         pair, part = pairs[task // parts], task % parts
         first, last = count * part // parts, count * (part + 1) // parts
         both = couplings[pair[0]], couplings[pair[1]]
-        found = _sample(both, scales.inverse_norms, faint, chosen, roots, first, last)
+        found = _sample(both, inverse_norms, faint, chosen, roots, first, last)
         _add_gram(rows, scales, chosen[:found], roots, block, grams[task])
 
 
@@ -169,15 +163,14 @@ def _sample(
             simd.load_first(both[1], at, stop - at),
         )
         total = simd.fma(one, other, total)
-    most, count = _OF_TOTAL * simd.total(total), 0
+    most, count = OF_TOTAL * simd.total(total), 0
     for at in range(start, stop, LANES):
         one, other = (
             simd.load_first(both[0], at, stop - at),
             simd.load_first(both[1], at, stop - at),
         )
         least = simd.minimum(simd.load_first(inverse_norms, at, stop - at) * faint, most)
-        # Multiples of the golden ratio spread evenly, and keep step with no period in the rows.
-        turns = simd.cast(simd.positions() + at, total) * _GOLDEN
+        turns = simd.cast(simd.positions() + at, total) * GOLDEN
         is_kept = one * other > least * (turns - simd.nearest_whole(turns) + 0.5)
         weights = simd.cast(simd.maximum(one * other, least), roots)
         shuffles.append(roots, count, simd.sqrt(weights), is_kept)
@@ -188,7 +181,7 @@ def _sample(
 @kernel
 def _add_gram(
     rows: Rows,
-    scales: RowScales,
+    scales: Scales,
     chosen: np.ndarray,
     roots: np.ndarray,
     block: np.ndarray,
@@ -208,7 +201,7 @@ def _add_products(
 
 
 def _add_dense_products(
-    rows: Any, scales: RowScales, chosen: Any, roots: Any, block: Any, gram: Any
+    rows: Any, scales: Scales, chosen: Any, roots: Any, block: Any, gram: Any
 ) -> None:
     width = rows.shape[1]
     used = (width + 4) // 4 * 4  # `add_rows` takes four columns at a time
@@ -225,7 +218,7 @@ def _add_dense_products(
 
 
 def _add_sparse_products(
-    rows: Any, scales: RowScales, chosen: Any, roots: Any, block: Any, gram: Any
+    rows: Any, scales: Scales, chosen: Any, roots: Any, block: Any, gram: Any
 ) -> None:
     values, bias, lanes = block[0], np.uint64(rows.shape[1]), np.uint64(LANES)
     for r in range(len(chosen)):
@@ -253,7 +246,7 @@ def _add(panels: np.ndarray, i: int, j: int, amount: float) -> None:
 def _assemble(
     grams: np.ndarray,
     pairs: np.ndarray,
-    scales: RowScales,
+    scales: Scales,
     penalties: tuple[float, float],
     blur: float,
     gradient: np.ndarray,
@@ -262,7 +255,7 @@ def _assemble(
     vector: np.ndarray,
 ) -> None:
     """Pose the system in scaled coordinates: its upper triangle, a ridge, and the right side."""
-    (vectors, size), (origin, scale, _), (alpha, bias_alpha) = gradient.shape, scales, penalties
+    (vectors, size), (origin, scale), (alpha, bias_alpha) = gradient.shape, scales, penalties
     for at in range(len(grams)):
         pair, gram = pairs[at * len(pairs) // len(grams)], grams[at]
         a, b = pair[0] * size, pair[1] * size
@@ -292,7 +285,7 @@ def _assemble(
 
 @kernel
 def _unscale(
-    vector: np.ndarray, scales: RowScales, factor: np.ndarray, ridge: np.ndarray, step: np.ndarray
+    vector: np.ndarray, scales: Scales, factor: np.ndarray, ridge: np.ndarray, step: np.ndarray
 ) -> bool:
     """Fill in `step`, and return whether some pivot was little more than rounding."""
     (vectors, size), is_blurred = step.shape, False

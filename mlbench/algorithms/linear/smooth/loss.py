@@ -26,6 +26,7 @@ class Loss:
     The curvature is always that at the latest point to be evaluated.
     """
 
+    kind: int  # of those in `pointwise.py`
     bias_alpha = 0.0
     binary = False
 
@@ -42,6 +43,26 @@ class Loss:
         lanes = 1 if self.binary else padded(self.vectors)
         self._residuals = aligned_empty((len(self.labels), lanes), rows.dtype)
         self._cost = (row_cost(rows) + LANES) * max(lanes, 8)
+
+    @property
+    def dtype(self) -> np.dtype:
+        """That of its arithmetic."""
+        return self._residuals.dtype
+
+    @property
+    def pass_cost(self) -> float:
+        """In multiply-adds, as a Gram matrix would spend them."""
+        lanes = 2 * LANES if self.binary else 4 * padded(self.vectors)
+        return self.rows.shape[0] * row_cost(self.rows) * lanes
+
+    @property
+    def rounding(self) -> float:
+        """The share of the objective by which rounding may change it."""
+        return 10 * float(np.finfo(self.dtype).eps)
+
+    def is_exhausted(self) -> bool:
+        """Whether the latest gradient was only rounding, as far as that can be told."""
+        return False
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The objective and its gradient."""

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.linear.smooth.loss import Loss
-from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
+from mlbench.algorithms.linear.smooth.pointwise import LOGISTIC, SQUARED_HINGE, margin_loss
+from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.rows import Rows, is_dense, row_add, row_dot
-from mlbench.kernels.vectors import elementary, simd
+from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
-_LOGISTIC, _SQUARED_HINGE, _QUADRATIC = range(3)
+_QUADRATIC = -1  # the kind of loss whose gradient is a product with the Hessian
 _ROWS_AT_ONCE = 64
 
 
@@ -18,7 +19,6 @@ class _MarginLoss(Loss):
     """Labels are 0 and 1. It keeps each row's curvature where `Loss` has room for a residual."""
 
     binary = True
-    _kind: int
 
     def curvatures(self) -> np.ndarray:
         return self._residuals.T.astype(np.float64)
@@ -34,7 +34,7 @@ class _MarginLoss(Loss):
     ) -> tuple[float, np.ndarray]:
         sums, scores = np.zeros(len(coef) + 1, coef.dtype), np.empty(_ROWS_AT_ONCE, coef.dtype)
         by_row = self.labels, self.shares, self._residuals.ravel()
-        kind = _QUADRATIC if is_product else self._kind
+        kind = _QUADRATIC if is_product else self.kind
         return _margin_pass(self.rows, by_row, kind, coef, bias, scores, sums, start, stop), sums
 
     def _as_point(self, sums: np.ndarray) -> np.ndarray:
@@ -44,7 +44,7 @@ class _MarginLoss(Loss):
 class LogisticLoss(_MarginLoss):
     """log(1 + exp(-margin)), with a free bias."""
 
-    _kind = _LOGISTIC
+    kind = LOGISTIC
 
     def __init__(self, rows: Rows, labels: np.ndarray, weights: np.ndarray, alpha: float) -> None:
         super().__init__(rows, labels, weights, 1, alpha)
@@ -53,28 +53,11 @@ class LogisticLoss(_MarginLoss):
 class SquaredHingeLoss(_MarginLoss):
     """max(0, 1 - margin)², with the bias penalised like a weight."""
 
-    _kind = _SQUARED_HINGE
+    kind = SQUARED_HINGE
 
     def __init__(self, rows: Rows, labels: np.ndarray, weights: np.ndarray, alpha: float) -> None:
         super().__init__(rows, labels, weights, 1, alpha)
         self.bias_alpha = alpha
-
-
-@helper
-def _logistic(margins: Any) -> tuple[Any, Any, Any]:
-    """The loss, minus its slope, and its curvature."""
-    odds = elementary.exp(0 - simd.absolute(margins))
-    total = 1 + odds
-    lost = odds - (total - 1)  # to rounding: all of the loss, for a row far from the boundary
-    losses, larger = elementary.log(total) + lost - simd.minimum(margins, 0), 1 / total
-    smaller = odds * larger
-    return losses, simd.select(margins > 0, smaller, larger), smaller * larger
-
-
-@helper
-def _squared_hinge(margins: Any) -> tuple[Any, Any, Any]:
-    short = simd.maximum(1 - margins, 0)
-    return short * short, short + short, simd.select(short > 0, simd.cast(2, short), 0)
 
 
 @kernel
@@ -102,14 +85,10 @@ def _margin_pass(
             if kind == _QUADRATIC:
                 slopes = values * simd.load_first(curvatures, i, count)
             else:
-                signs = simd.cast(2 * simd.load_first(labels, i, count) - 1, coef)
                 weights = simd.load_first(shares, i, count)
-                if kind == _LOGISTIC:
-                    losses, pulls, bends = _logistic(signs * values)
-                else:
-                    losses, pulls, bends = _squared_hinge(signs * values)
+                losses, slopes, bends = margin_loss(kind, values, simd.load_first(labels, i, count))
                 loss = simd.fma(weights, simd.cast(losses, weights), loss)
-                slopes = (0 - signs) * simd.cast(weights, coef) * pulls
+                slopes *= simd.cast(weights, coef)
                 simd.store_first(curvatures, i, simd.cast(weights, coef) * bends, count)
             simd.store(scores, i - first, slopes)
             of_bias += simd.cast(slopes, of_bias)

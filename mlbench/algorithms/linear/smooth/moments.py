@@ -7,7 +7,10 @@ import numpy as np
 from mlbench.algorithms.linear.smooth.loss import block_rows
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
+from mlbench.kernels.products import padded
 from mlbench.kernels.rows import Rows, frozen, is_dense, row_cost
+from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.simd import LANES
 
 
 class Moments(NamedTuple):
@@ -27,12 +30,12 @@ def column_moments(
     groups = frozen(np.zeros(len(weights), np.int32)) if labels is None else labels
 
     def block_sums(start: int, stop: int) -> np.ndarray:
-        sums = np.zeros((classes + 1, rows.shape[1]))
+        sums = np.zeros((classes + 1, padded(rows.shape[1])))
         _add_moments(rows, weights, groups, sums, start, stop)
         return sums
 
-    blocks = over_range(block_sums, len(weights), cost=8 * row_cost(rows), block=block_rows(rows))
-    sums = sum(blocks[1:], blocks[0]) / max(weights.sum(), 1e-300)
+    blocks = over_range(block_sums, len(weights), cost=4 * row_cost(rows), block=block_rows(rows))
+    sums = sum(blocks[1:], blocks[0])[:, : rows.shape[1]] / max(weights.sum(), 1e-300)
     mean = sums[:-1].sum(axis=0)
     return Moments(mean, np.maximum(sums[-1] - mean**2, 0), sums[:-1])
 
@@ -48,11 +51,10 @@ def _add_moments(
 @helper_by_type
 def _add_row_moments(rows: Any, i: Any, weight: Any, first: Any, second: Any) -> Compiled:
     def dense(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
-        row = rows[i]
-        for column in range(np.uint64(len(row))):
-            value = row[column]
-            first[column] += weight * value
-            second[column] += weight * value * value
+        for at in range(0, rows.shape[1], LANES):
+            values = simd.cast(simd.load_first(rows, (i, at), rows.shape[1] - at), first)
+            simd.store(first, at, simd.load(first, at) + values * weight)
+            simd.store(second, at, simd.fma(values * weight, values, simd.load(second, at)))
 
     def compressed(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
         for at in range(np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])):

@@ -12,28 +12,32 @@ from collections.abc import Callable
 import numpy as np
 
 from mlbench.algorithms.linear.smooth.curvature import Preconditioner
-from mlbench.algorithms.linear.smooth.hessian import (
-    Hessian,
-    RowScales,
-    is_worth_forming,
-    row_scales,
-)
+from mlbench.algorithms.linear.smooth.hessian import Hessian, is_worth_forming
 from mlbench.algorithms.linear.smooth.loss import Loss
 from mlbench.algorithms.linear.smooth.moments import Moments
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate, inner, line_search
-from mlbench.kernels.rows import Rows
+from mlbench.algorithms.linear.smooth.rough import RoughLoss
+from mlbench.algorithms.linear.smooth.table import as_table, column_scales, suits_table
 
 _PATIENCE = 5  # iterations that lower neither the value nor the gradient: rounding has won
-_NOISE = 10 * float(np.finfo(np.float64).eps)
 _RESIDUAL_SHARE = 0.1  # of the gradient, at which conjugate gradients stop
 _MOST_PRODUCTS = 250
+_MOST_TABLE_COLUMNS = 100
+
+
+def suits_newton(shape: tuple[int, int], nonzeros: int) -> bool:
+    """Whether a table of these rows also gives the Hessian sooner than their non-zeros would."""
+    return shape[1] <= _MOST_TABLE_COLUMNS and suits_table(shape, nonzeros)
 
 
 class Newton:
     """Holds what several losses on the same rows can share."""
 
-    def __init__(self, rows: Rows, moments: Moments) -> None:
-        self._scales: RowScales = row_scales(rows, moments)
+    def __init__(self, loss: Loss, moments: Moments) -> None:
+        self._table = None
+        if is_worth_forming(loss):
+            self._table = as_table(loss.rows, loss.shares, moments, loss.vectors)
+        self._scales = self._table.scales if self._table else column_scales(loss.rows, moments)
 
     def minimise(
         self,
@@ -48,15 +52,35 @@ class Newton:
         It has if it `is_met`, or if rounding stops it where a full step promises less than a
         `negligible` share of the objective. Beside a huge column, the gradient is never small.
         """
+        done = 0
+        if self._table:
+            rough = RoughLoss(loss, self._table)
+            here, done, _ = self._descend(rough, point, is_met, max_iter, negligible)
+            point, loss.passes = here.point, loss.passes + rough.passes
+        here, iterations, converged = self._descend(
+            loss, point, is_met, max_iter - done, negligible
+        )
+        return here, done + iterations, converged
+
+    def _descend(
+        self,
+        loss: Loss,
+        point: np.ndarray,
+        is_met: Callable[[Iterate], bool],
+        max_iter: int,
+        negligible: float,
+    ) -> tuple[Iterate, int, bool]:
         here, iterations = Iterate(point, *loss(point)), 0
         hessian = Hessian(self._scales, loss) if is_worth_forming(loss) else None
         lowest_value, lowest_slope, promised, idle = np.inf, np.inf, np.inf, 0
         while not (met := is_met(here)) and iterations < max_iter and idle < _PATIENCE:
+            if loss.is_exhausted():
+                break
             direction = (
                 hessian.solve(here) if hessian else _conjugate_gradients(loss, -here.gradient)
             )
             promised = -inner(here.gradient, direction) / 2 if hessian else np.inf
-            there = line_search(loss, here, direction, _NOISE * (1 + here.value))
+            there = line_search(loss, here, direction, loss.rounding * (1 + here.value))
             if there is None:
                 break
             here, iterations, slope = there, iterations + 1, np.abs(there.gradient).max()
@@ -67,7 +91,7 @@ class Newton:
 
 
 def _conjugate_gradients(loss: Loss, residual: np.ndarray) -> np.ndarray:
-    precondition = Preconditioner(loss.rows, loss.curvatures(), loss.alpha, None, loss.bias_alpha)
+    precondition = Preconditioner(loss)
     step, direction = np.zeros_like(residual), precondition(residual)
     size = first_size = inner(residual, direction)
     for _ in range(_MOST_PRODUCTS):

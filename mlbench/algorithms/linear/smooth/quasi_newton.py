@@ -13,6 +13,7 @@ from mlbench.kernels.rows import row_add, row_dot
 
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_BACKTRACKS = 30
+_SHORT_SUM = 4096
 
 
 class Iterate(NamedTuple):
@@ -22,8 +23,8 @@ class Iterate(NamedTuple):
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> float:
-    """Not BLAS, whose sums change with its thread count."""
-    return float(np.einsum("ij,ij->", a, b))
+    """BLAS spreads a long sum over its threads, and the result changes with their number."""
+    return float(np.vdot(a, b) if a.size < _SHORT_SUM else np.einsum("ij,ij->", a, b))
 
 
 class Memory:

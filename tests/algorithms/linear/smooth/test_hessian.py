@@ -5,10 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mlbench.algorithms.linear.logistic.softmax import softmax_loss
-from mlbench.algorithms.linear.smooth.hessian import Hessian, row_scales
+from mlbench.algorithms.linear.smooth.hessian import Hessian
 from mlbench.algorithms.linear.smooth.margins import SquaredHingeLoss
 from mlbench.algorithms.linear.smooth.moments import column_moments
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
+from mlbench.algorithms.linear.smooth.table import column_scales
 from mlbench.kernels.rows import as_rows, frozen
 
 
@@ -28,7 +29,7 @@ def test_a_step_times_the_hessian_undoes_the_gradient(classes, size, is_dense):
     point = size * rng.normal(size=(loss.vectors, 19))
     point -= point.mean(axis=0) * (loss.vectors > 1)
     here = Iterate(point, *loss(point))
-    step = Hessian(row_scales(rows, column_moments(rows, weights)), loss).solve(here)
+    step = Hessian(column_scales(rows, column_moments(rows, weights)), loss).solve(here)
     assert_allclose(
         loss.hessian_times(step), -here.gradient, atol=2e-3 * np.abs(here.gradient).max()
     )
