@@ -4,7 +4,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import unique_labels
@@ -56,13 +56,26 @@ class Estimator(BaseEstimator):
         return nonzeros >= self._sparse_below * shape[0] * shape[1]
 
 
-class Classifier(ClassifierMixin, Estimator):
-    classes_: np.ndarray
-
+class Supervised(Estimator):
     def _training_set(self, X: Any, y: Any) -> tuple[Rows, np.ndarray]:
-        """The rows, and each one's position in `classes_` as int32."""
+        """The rows, and each one's position in `classes_` as int32, or its quantity as float64."""
         X, y = checked_training_data(self, X, y)
-        return self._laid_out(X, choose=True), self._encode_classes(y)
+        return self._laid_out(X, choose=True), self._encode_target(y)
+
+    def _encode_target(self, y: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Regressor(RegressorMixin, Supervised):
+    def _encode_target(self, y: np.ndarray) -> np.ndarray:
+        targets = frozen(y, np.float64)
+        if y.dtype.kind not in "iuf":  # objects and text may hide NaN
+            assert_all_finite(targets, input_name="y")
+        return targets
+
+
+class Classifier(ClassifierMixin, Supervised):
+    classes_: np.ndarray
 
     def _next_batch(self, X: Any, y: Any, classes: Any) -> tuple[Rows, np.ndarray, bool]:
         """For `partial_fit`: like `_training_set`, and whether these are the first rows."""
@@ -78,6 +91,6 @@ class Classifier(ClassifierMixin, Estimator):
         rows, self.classes_ = self._laid_out(X, choose=first), known
         return rows, frozen(np.searchsorted(known, y), np.int32), first
 
-    def _encode_classes(self, y: np.ndarray) -> np.ndarray:
+    def _encode_target(self, y: np.ndarray) -> np.ndarray:
         self.classes_, labels = encoded_classes(y)
         return labels

@@ -21,7 +21,8 @@ class Algorithm:
     `labels_` for "clusters", identical `kneighbors` for "neighbours", and the same `objective_`
     within the `tolerance` for its parameters for any other. Those with `raw_columns` take nominal
     codes (named in `categorical_features`) and NaN as they are. One that is `traced` has `max_iter`
-    and `objective_`, and the page draws its objective against time.
+    and `objective_`, and the page draws its objective against time. `regressor` names a class in
+    the same module, if the algorithm regresses as well as doing its own `task`.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Algorithm:
     title: str
     description: str
     task: str = "classify"
+    regressor: str | None = None
     promise: str | None = None
     raw_columns: bool = False
     traced: bool = False
@@ -38,8 +40,18 @@ class Algorithm:
     def module(self) -> str:
         return f"{__package__}.{self.path.partition(':')[0]}"
 
-    def estimator_class(self) -> Any:
-        return pkgutil.resolve_name(f"{__package__}.{self.path}")
+    @property
+    def classes(self) -> dict[str, str]:
+        """The name of its estimator for each task."""
+        own = {self.task: self.path.partition(":")[2]}
+        return own | ({"regress": self.regressor} if self.regressor else {})
+
+    def task_for(self, wanted: str | None) -> str:
+        """That task, if it does it, and otherwise its own."""
+        return wanted if wanted and wanted in self.classes else self.task
+
+    def estimator_class(self, task: str | None = None) -> Any:
+        return pkgutil.resolve_name(f"{self.module}:{self.classes[self.task_for(task)]}")
 
 
 def _softmax_gap(params: dict[str, Any]) -> float:
@@ -50,7 +62,13 @@ def _softmax_gap(params: dict[str, Any]) -> float:
 
 _softmax = partial(Algorithm, promise="softmax optimum", traced=True, tolerance=_softmax_gap)
 _kmeans = partial(Algorithm, task="cluster", promise="clusters", traced=True)
-_neighbours = partial(Algorithm, promise="neighbours")
+
+
+def _neighbours(name: str, path: str, title: str, description: str) -> Algorithm:
+    regressor = f"{path.partition(':')[2]}Regressor"
+    return Algorithm(name, path, title, description, regressor=regressor, promise="neighbours")
+
+
 _ALL = [
     _kmeans(
         "kmeans.lloyd",
@@ -74,7 +92,7 @@ _ALL = [
         "knn.brute",
         "knn.brute:BruteNeighbors",
         "k-NN, brute force",
-        "The vote of the nearest rows, found by measuring every distance.",
+        "The vote or mean of the nearest rows, found by measuring every distance.",
     ),
     _neighbours(
         "knn.filtered",
@@ -151,10 +169,27 @@ _ALL = [
         "An online linear model that changes just enough to get each row right.",
     ),
     Algorithm(
+        "linear.ridge",
+        "linear.squares.ridge:Ridge",
+        "Ridge regression",
+        "Least squares with a penalty on the weights' squares, solved to its optimum.",
+        task="regress",
+        promise="ridge optimum",
+    ),
+    Algorithm(
+        "linear.elastic_net",
+        "linear.squares.elastic_net:ElasticNet",
+        "Elastic net",
+        "Least squares with penalties that set some weights to zero, by coordinate descent.",
+        task="regress",
+        traced=True,
+    ),
+    Algorithm(
         "svm.smo",
         "svm.smo:SmoSvm",
         "RBF SVM",
         "The exact support vector machine, by sequential minimal optimisation.",
+        regressor="SmoSvr",
         promise="dual optimum",
     ),
     Algorithm(
@@ -181,7 +216,8 @@ _ALL = [
         "svm.rks",
         "svm.rks:RandomFeatureSvm",
         "Random-feature SVM",
-        "A linear SVM on random features that approximate the RBF kernel.",
+        "A linear SVM, or ridge, on random features that approximate the RBF kernel.",
+        regressor="RandomFeatureRidge",
     ),
     Algorithm(
         "tree.c45",
@@ -191,10 +227,25 @@ _ALL = [
         raw_columns=True,
     ),
     Algorithm(
+        "tree.cart",
+        "trees.forest.estimators:CartTree",
+        "CART tree",
+        "One unpruned binary tree, as scikit-learn grows it.",
+        regressor="CartRegressor",
+    ),
+    Algorithm(
         "forest.random",
-        "trees.forest.random:RandomForest",
+        "trees.forest.estimators:RandomForest",
         "Random forest",
-        "The vote of many trees, each grown on a random sample of the rows.",
+        "The mean of many trees, each grown on a random sample of the rows.",
+        regressor="RandomForestRegressor",
+    ),
+    Algorithm(
+        "forest.extra",
+        "trees.forest.estimators:ExtraTrees",
+        "Extra trees",
+        "The mean of many trees, each of which cuts at random thresholds.",
+        regressor="ExtraTreesRegressor",
     ),
     Algorithm(
         "calibrate.platt",
@@ -206,13 +257,15 @@ _ALL = [
         "stack.average",
         "ensemble.stacking:Average",
         "Average of models",
-        "The mean of several models' probabilities.",
+        "The mean of several models' probabilities or predictions.",
+        regressor="AverageRegressor",
     ),
     Algorithm(
         "stack.batch",
         "ensemble.stacking:BatchStack",
         "Stacking",
         "A final model that learns from other models' held-out predictions.",
+        regressor="BatchStackRegressor",
     ),
     Algorithm(
         "stack.online",
@@ -237,6 +290,10 @@ def promise_of(name: str) -> str | None:
     return ALGORITHMS[name].promise if name in ALGORITHMS else None
 
 
-def create(name: str, **params: Any) -> Any:
-    """A new scikit-learn estimator for the algorithm called `name`."""
-    return find(name).estimator_class()(**params)
+def create(name: str, task: str | None = None, **params: Any) -> Any:
+    """A new scikit-learn estimator for the algorithm called `name`. One that does two tasks
+    classifies, unless `task` is "regress"."""
+    algorithm = find(name)
+    if task and task not in algorithm.classes:
+        raise InputError(f"the task of {name} is {' or '.join(algorithm.classes)}, not {task!r}.")
+    return algorithm.estimator_class(task)(**params)

@@ -33,11 +33,16 @@ def _is_plain(model: Any, X: Any) -> bool:
     )
 
 
+def _is_plain_target(y: Any, count: int) -> bool:
+    if type(y) is not np.ndarray or y.shape != (count,):
+        return False
+    return y.dtype.kind in "iu" or (y.dtype.kind == "f" and bool(np.isfinite(y).all()))
+
+
 def checked_training_data(model: Any, X: Any, y: Any = _NO_TARGET, reset: bool = True) -> Any:
     """X as floats, or with `y` the pair of them. Also checks the model's parameters."""
     _check_parameters(model)
-    is_whole = type(y) is np.ndarray and y.dtype.kind in "iu"
-    if reset and _is_plain(model, X) and (y is _NO_TARGET or (is_whole and y.shape == (len(X),))):
+    if reset and _is_plain(model, X) and (y is _NO_TARGET or _is_plain_target(y, len(X))):
         model.n_features_in_ = X.shape[1]
         return X if y is _NO_TARGET else (X, y)
     return validate_data(model, X, y, reset=reset, **_UNCHECKED_FLOATS)

@@ -6,6 +6,7 @@ Blackman and Vigna, "Scrambled linear pseudorandom number generators", 2021: xos
 import numpy as np
 
 from mlbench.kernels.jit import helper
+from mlbench.kernels.vectors import simd
 
 
 def new_state(seed: int, stream: int = 0) -> np.ndarray:
@@ -37,6 +38,15 @@ def next_word(state: np.ndarray) -> np.uint64:
 def uniform(state: np.ndarray) -> float:
     """In [0, 1)."""
     return np.int64(next_word(state) >> np.uint64(11)) * 2.0**-53
+
+
+@helper
+def uniform_lanes(state: np.ndarray) -> simd.Vector:
+    """Sixteen float32 in [0, 1): one draw, hashed with each lane's number as in MurmurHash3."""
+    words = simd.cast(simd.positions(), np.uint32) * 0x9E3779B9 + np.uint32(next_word(state))
+    words = (words ^ words >> 16) * 0x85EBCA6B
+    words = (words ^ words >> 13) * 0xC2B2AE35
+    return simd.cast(simd.reinterpret(words >> 8, np.int32), np.float32) * 2.0**-24
 
 
 @helper

@@ -1,4 +1,4 @@
-"""What classifiers of classifiers share: seeded copies of their parts, and held-out outputs."""
+"""What models of models share: seeded copies of their parts, and held-out outputs."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -14,22 +14,20 @@ from sklearn.utils.validation import (
     has_fit_parameter,
 )
 
-from mlbench.algorithms.base import Classifier
+from mlbench.algorithms.base import Classifier, Regressor, Supervised
 from mlbench.algorithms.validation import checked_new_data, checked_training_data, draw_seed
 
 FOLDS = Interval(Integral, 2, None, closed="left")  # one fold would leak the labels
 PART_ADVICE = "One of its parts did: scale the columns, or raise that part's max_iter or tol."
 
 
-class Composite(Classifier):
-    """Parts are fitted on positions in `classes_`, so their columns can be lined up."""
-
+class Composite(Supervised):
     random_state: Any
 
     def _start(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         X, y = checked_training_data(self, X, y)
         self._reset()
-        return X, self._encode_classes(y)
+        return X, self._encode_target(y)
 
     def _reset(self) -> None:
         self._random = np.random.default_rng(draw_seed(self.random_state))
@@ -57,8 +55,8 @@ class Composite(Classifier):
         return model
 
     def _draw_folds(self, labels: np.ndarray, count: int, groups: np.ndarray | None) -> np.ndarray:
-        """Each row's fold. Every class is dealt out in turn, however rare it is. A group is dealt
-        whole, under the class of its first row."""
+        """Each row's fold. Rows are dealt in order of target, so that even a rare class is spread.
+        A group is dealt whole, under the target of its first row."""
         if groups is not None:
             _, first, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
             return self._draw_folds(labels[first], count, None)[group_of_row]
@@ -77,21 +75,51 @@ class Composite(Classifier):
         groups: np.ndarray | None,
         outputs: Callable[..., Any],
     ) -> np.ndarray:
-        """`outputs(model, rows, classes, seen)` for each row, from a model that never saw it.
+        """`outputs(model, rows, width, seen)` for each row, from a model that never saw it.
 
-        The model's labels are positions in `seen`, because some libraries allow no gap in them.
-        NaN where the other folds hold fewer than two classes.
+        NaN where the other folds have nothing to teach.
         """
-        found = np.full((len(labels), len(self.classes_)), np.nan)
+        found = np.full((len(labels), self._width), np.nan)
         for fold in np.unique(folds):
             kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            seen, positions = np.unique(labels[kept], return_inverse=True)
-            if len(seen) > 1:
+            if posed := self._pose(labels[kept]):
+                seen, target = posed
                 model = self._fitted(
-                    part, X[kept], positions, None if groups is None else groups[kept]
+                    part, X[kept], target, None if groups is None else groups[kept]
                 )
-                found[held] = outputs(model, X[held], len(self.classes_), seen)
+                found[held] = outputs(model, X[held], self._width, seen)
         return found
+
+    @property
+    def _width(self) -> int:
+        """How many figures a part gives for a row."""
+        raise NotImplementedError
+
+    def _pose(self, labels: np.ndarray) -> tuple[Any, np.ndarray] | None:
+        """The classes among these labels, and the labels as a part gets them."""
+        raise NotImplementedError
+
+
+class CompositeClassifier(Composite, Classifier):
+    """Parts are fitted on positions in `classes_`, so their columns can be lined up. In a fold,
+    they are positions among those seen, because some libraries allow no gap in them."""
+
+    @property
+    def _width(self) -> int:
+        return len(self.classes_)
+
+    def _pose(self, labels: np.ndarray) -> tuple[Any, np.ndarray] | None:
+        seen, positions = np.unique(labels, return_inverse=True)
+        return (seen, positions) if len(seen) > 1 else None
+
+
+class CompositeRegressor(Composite, Regressor):
+    @property
+    def _width(self) -> int:
+        return 1
+
+    def _pose(self, labels: np.ndarray) -> tuple[Any, np.ndarray] | None:
+        return (None, labels) if len(labels) else None
 
 
 def checked_groups(groups: Any, labels: np.ndarray) -> np.ndarray | None:

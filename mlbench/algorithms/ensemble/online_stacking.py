@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils._param_validation import HasMethods
 
-from mlbench.algorithms.ensemble.stacking import Committee, Stack, combiner_inputs, opinions
+from mlbench.algorithms.ensemble.stacking import ClassStack, Committee, combiner_inputs, opinions
 from mlbench.kernels.rows import as_matrix
 
 
-class OnlineStack(Stack):
+class OnlineStack(ClassStack):
     """A stack of online learners. The combiner is by default `linear.passive_aggressive`."""
 
     _default_combiner = "linear.passive_aggressive"

@@ -7,12 +7,17 @@ from scipy.special import log_expit, softmax
 from sklearn.utils._param_validation import HasMethods
 
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite, checked_groups
+from mlbench.algorithms.ensemble.composite import (
+    FOLDS,
+    PART_ADVICE,
+    CompositeClassifier,
+    checked_groups,
+)
 from mlbench.algorithms.ensemble.sigmoid import fit_sigmoid
 from mlbench.algorithms.registry import create
 
 
-class PlattCalibration(Composite):
+class PlattCalibration(CompositeClassifier):
     """Gives `estimator` (by default `svm.linear`) probabilities, from `cv` folds of scores."""
 
     _parameter_constraints: ClassVar = {

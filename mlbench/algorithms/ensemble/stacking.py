@@ -11,7 +11,14 @@ from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.metaestimators import available_if
 
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.ensemble.composite import FOLDS, PART_ADVICE, Composite, checked_groups
+from mlbench.algorithms.ensemble.composite import (
+    FOLDS,
+    PART_ADVICE,
+    Composite,
+    CompositeClassifier,
+    CompositeRegressor,
+    checked_groups,
+)
 from mlbench.algorithms.registry import create
 
 
@@ -34,7 +41,8 @@ def combiner_inputs(each_model: Sequence[np.ndarray]) -> np.ndarray:
 class Committee(Composite):
     estimators: Any
     estimators_: list[Any]
-    _default_parts: ClassVar = ("logistic.sgd", "logistic.kernel_sgd")
+    _task: ClassVar[str]
+    _default_parts: ClassVar[tuple[str, ...]]
     _parameter_constraints: ClassVar = {
         "estimators": [list, tuple, None],
         "random_state": ["random_state"],
@@ -42,7 +50,7 @@ class Committee(Composite):
 
     def _parts(self) -> list[Any]:
         if self.estimators is None:
-            return [create(name) for name in self._default_parts]
+            return [create(name, self._task) for name in self._default_parts]
         pairs = [pair for pair in self.estimators if isinstance(pair, list | tuple)]
         parts = [pair[1] for pair in pairs if len(pair) == 2 and hasattr(pair[1], "fit")]
         if not parts or len(parts) != len(self.estimators):
@@ -51,11 +59,37 @@ class Committee(Composite):
 
     def _opinions(self, X: Any) -> list[np.ndarray]:
         X = self._checked(X)
-        return [opinions(model, X, len(self.classes_)) for model in self.estimators_]
+        return [self._opinion(model, X, self._width) for model in self.estimators_]
+
+    def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
+        raise NotImplementedError
+
+    def _no_opinion(self, labels: np.ndarray) -> float:
+        raise NotImplementedError
 
 
-class Average(Committee):
-    """The plain mean of the base models' probabilities or votes: what a stack should beat."""
+class ClassCommittee(Committee, CompositeClassifier):
+    _task, _default_parts = "classify", ("logistic.sgd", "logistic.kernel_sgd")
+
+    def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
+        return opinions(model, X, width, seen)
+
+    def _no_opinion(self, labels: np.ndarray) -> float:
+        return 1 / self._width
+
+
+class QuantityCommittee(Committee, CompositeRegressor):
+    _task, _default_parts = "regress", ("linear.ridge", "forest.extra")
+
+    def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
+        return np.reshape(model.predict(X), (X.shape[0], 1))
+
+    def _no_opinion(self, labels: np.ndarray) -> float:
+        return float(labels.mean())
+
+
+class PlainMean(Committee):
+    """The mean of the base models' probabilities, votes or quantities: what a stack should beat."""
 
     def __init__(self, estimators: Any = None, random_state: Any = None) -> None:
         self.estimators = estimators
@@ -69,12 +103,19 @@ class Average(Committee):
         warn_if_unconverged(self, PART_ADVICE)
         return self
 
+
+class Average(PlainMean, ClassCommittee):
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.mean(self._opinions(X), axis=0)
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+
+class AverageRegressor(PlainMean, QuantityCommittee):
+    def predict(self, X: Any) -> np.ndarray:
+        return np.mean(self._opinions(X), axis=0)[:, 0]
 
 
 class Stack(Committee):
@@ -86,6 +127,8 @@ class Stack(Committee):
         given = self.final_estimator
         return create(self._default_combiner) if given is None else given
 
+
+class ClassStack(Stack, ClassCommittee):
     def predict(self, X: Any) -> np.ndarray:
         inputs = combiner_inputs(self._opinions(X))
         return self.classes_[self.final_estimator_.predict(inputs)]
@@ -101,10 +144,9 @@ class Stack(Committee):
         return self.final_estimator_.decision_function(inputs)
 
 
-class BatchStack(Stack):
-    """Trains `final_estimator` (by default `logistic.lbfgs`) on `cv` folds of base outputs."""
+class FoldedStack(Stack):
+    """Trains `final_estimator` on `cv` folds of base outputs."""
 
-    _default_combiner = "logistic.lbfgs"
     _parameter_constraints: ClassVar = Committee._parameter_constraints | {
         "final_estimator": [HasMethods(["fit", "predict"]), None],
         "cv": [FOLDS],
@@ -128,10 +170,22 @@ class BatchStack(Stack):
         groups = checked_groups(groups, labels)
         parts, folds = self._parts(), self._draw_folds(labels, self.cv, groups)
         self.estimators_ = [self._fitted(part, X, labels, groups) for part in parts]
-        held_out = [self._held_out(part, X, labels, folds, groups, opinions) for part in parts]
-        uniform = 1 / len(self.classes_)
-        inputs = combiner_inputs([np.nan_to_num(said, nan=uniform) for said in held_out])
+        held_out = [self._held_out(part, X, labels, folds, groups, self._opinion) for part in parts]
+        neutral = self._no_opinion(labels)
+        inputs = combiner_inputs([np.nan_to_num(said, nan=neutral) for said in held_out])
         self.final_estimator_ = self._fitted(self._combiner(), inputs, labels, groups)
         self.converged_ = self._parts_converged
         warn_if_unconverged(self, PART_ADVICE)
         return self
+
+
+class BatchStack(FoldedStack, ClassStack):
+    _default_combiner = "logistic.lbfgs"
+
+
+class BatchStackRegressor(FoldedStack, QuantityCommittee):
+    _default_combiner = "linear.ridge"
+
+    def predict(self, X: Any) -> np.ndarray:
+        inputs = combiner_inputs(self._opinions(X))
+        return self.final_estimator_.predict(inputs)

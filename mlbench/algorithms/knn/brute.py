@@ -8,13 +8,13 @@ import numpy as np
 
 from mlbench.algorithms.knn.code_scan import Coded, CodeIndex, build_code_index, scan_codes
 from mlbench.algorithms.knn.nearest import Nearest
-from mlbench.algorithms.knn.neighbors import Neighbors
+from mlbench.algorithms.knn.neighbors import Averaging, NeighborSearch, Voting
 from mlbench.algorithms.knn.postings import Postings, build_postings, scan
 from mlbench.kernels.codes import encode, fit_quantiser
 from mlbench.kernels.rows import Csr, Rows
 
 
-class BruteNeighbors(Neighbors):
+class BruteSearch(NeighborSearch):
     """Exact nearest neighbours, by measuring every row."""
 
     _index: Postings | CodeIndex
@@ -45,3 +45,11 @@ class BruteNeighbors(Neighbors):
         coded = Coded(queries, codes, codes.pairs, np.arange(len(queries)))
         _, exact = scan_codes(index, coded, np.zeros(len(queries), np.int64), nearest)
         return {"exact_distances": exact}
+
+
+class BruteNeighbors(BruteSearch, Voting):
+    pass
+
+
+class BruteNeighborsRegressor(BruteSearch, Averaging):
+    pass

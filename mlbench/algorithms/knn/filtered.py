@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from mlbench.algorithms.knn.brute import BruteNeighbors
+from mlbench.algorithms.knn.brute import BruteSearch
 from mlbench.algorithms.knn.code_scan import Coded, CodeIndex, build_code_index, scan_codes
 from mlbench.algorithms.knn.nearest import Nearest
+from mlbench.algorithms.knn.neighbors import Averaging, Voting
 from mlbench.kernels.codes import Codes, encode, fit_quantiser
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range, serial_blas
@@ -27,7 +28,7 @@ _SORTED_BY = 14  # components
 _UNIT = 32_000  # an axis's length in int16: its product with any code fits int32
 
 
-class FilteredNeighbors(BruteNeighbors):
+class FilteredSearch(BruteSearch):
     """Exact nearest neighbours, by discarding most rows with a cheap lower bound."""
 
     def _index_codes(self, rows: np.ndarray) -> CodeIndex:
@@ -67,6 +68,14 @@ class FilteredNeighbors(BruteNeighbors):
         over_range(project, len(rows), cost=width * rows.shape[1], block=768)
         order = np.argsort(cells, kind="stable")
         return Coded(rows, codes, frozen(words.view(np.int32)), order), cells
+
+
+class FilteredNeighbors(FilteredSearch, Voting):
+    pass
+
+
+class FilteredNeighborsRegressor(FilteredSearch, Averaging):
+    pass
 
 
 def _principal_axes(sample: np.ndarray) -> np.ndarray:

@@ -1,20 +1,20 @@
-"""The nearest-neighbour classifier. Subclasses differ only in how they find the neighbours."""
+"""Nearest neighbours: a search, which subclasses supply, and then a vote or a mean."""
 
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from mlbench.algorithms.base import COUNT, Classifier, is_table
+from mlbench.algorithms.base import COUNT, Classifier, Regressor, Supervised, is_table
 from mlbench.algorithms.knn.duplicates import expand, find_duplicates
 from mlbench.algorithms.knn.nearest import Nearest, nothing_found
 from mlbench.algorithms.linear.scores import winners
 from mlbench.kernels.rows import Rows, take
 
 
-class Neighbors(Classifier):
-    """Exact Euclidean neighbours. Equal distances go to the lowest row, equal votes to the lowest
-    class. Like scikit-learn's, the model refers to the training array and does not copy it."""
+class NeighborSearch(Supervised):
+    """Exact Euclidean neighbours. Equal distances go to the lowest row. Like scikit-learn's, the
+    model refers to the training array and does not copy it."""
 
     _parameter_constraints: ClassVar = {"n_neighbors": [COUNT]}
 
@@ -33,7 +33,7 @@ class Neighbors(Classifier):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
-        rows, self._labels = self._training_set(X, y)
+        rows, self._target = self._training_set(X, y)
         self._all_rows, self._duplicates = rows, find_duplicates(rows)
         self._rows = take(rows, self._duplicates.firsts) if self._duplicates else rows
         self.n_samples_fit_ = rows.shape[0]
@@ -63,10 +63,22 @@ class Neighbors(Classifier):
 
     def vote(self, neighbours: np.ndarray) -> np.ndarray:
         """The predictions that follow from `kneighbors`' row numbers."""
-        return self.classes_[winners(self.vote_shares(neighbours))]
+        raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
         return self.vote(self.kneighbors(X, return_distance=False))
+
+
+class Averaging(NeighborSearch, Regressor):
+    def vote(self, neighbours: np.ndarray) -> np.ndarray:
+        return np.einsum("ij->i", self._target[neighbours]) / neighbours.shape[1]
+
+
+class Voting(NeighborSearch, Classifier):
+    """Equal votes go to the lowest class."""
+
+    def vote(self, neighbours: np.ndarray) -> np.ndarray:
+        return self.classes_[winners(self.vote_shares(neighbours))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.vote_shares(self.kneighbors(X, return_distance=False))
@@ -74,7 +86,7 @@ class Neighbors(Classifier):
     def vote_shares(self, neighbours: np.ndarray) -> np.ndarray:
         """The probabilities that follow from them."""
         (count, k), classes = neighbours.shape, len(self.classes_)
-        cells = self._labels[neighbours] + classes * np.arange(count)[:, None]
+        cells = self._target[neighbours] + classes * np.arange(count)[:, None]
         return np.bincount(cells.ravel(), minlength=count * classes).reshape(count, classes) / k
 
 

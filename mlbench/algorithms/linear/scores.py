@@ -20,17 +20,22 @@ def as_panels(columns: np.ndarray, dtype: Any) -> Panels:
 
 def linear_scores(rows: Rows, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
     """Shape (rows, models), in the rows' type."""
-    chosen = np.arange(rows.shape[0])
-    count, models, cost = len(chosen), len(coef), 4 * row_cost(rows)
+    count, models = rows.shape[0], len(coef)
     if models == 1:
-        out = np.empty((count, 1), rows.dtype)
-        over_range(_one_model, count, rows, chosen, coef[0].astype(rows.dtype), out, cost=cost)
+        out = dot_products(rows, coef[0].astype(rows.dtype))
     else:
-        out = np.empty((count, padded(models)), rows.dtype)
+        out, cost = np.empty((count, padded(models)), rows.dtype), 4 * row_cost(rows) * models
         if models:
             panels = as_panels(coef.T, rows.dtype)
-            over_range(_many_models, count, rows, chosen, panels, out, cost=cost * models)
+            over_range(_many_models, count, rows, np.arange(count), panels, out, cost=cost)
     return out[:, :models] + intercept.astype(rows.dtype)
+
+
+def dot_products(rows: Rows, vector: np.ndarray) -> np.ndarray:
+    """Shape (rows, 1), in the vector's type."""
+    chosen, out = np.arange(rows.shape[0]), np.empty((rows.shape[0], 1), vector.dtype)
+    over_range(_one_model, len(out), rows, chosen, vector, out, cost=4 * row_cost(rows))
+    return out
 
 
 def _many_models(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.svm.kernel_matrix import add_scaled
+from mlbench.algorithms.svm.short_rows import add_short_rows, has_short_rows
 from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
@@ -22,17 +23,22 @@ def expansion_scores(
     if basis.shape[0] == 0:
         return scores
     basis_space, query_space = rbf_spaces(gamma, basis, queries, value_type=value_type)
-    everyone = np.arange(basis.shape[0])
+    everyone, used = np.arange(basis.shape[0]), np.flatnonzero(np.diff(coefficients.indptr))
+    is_one_sum = scores.shape[1] == 1 and value_type == np.float32 and has_short_rows(basis_space)
 
     def score_block(start: int, stop: int) -> None:
         columns = as_columns(query_space, np.arange(start, stop))
-        distances, sums = new_distances(columns), np.zeros((scores.shape[1], len(columns.norms)))
-        values = np.empty(distances.shape, value_type)
-        _expand(basis_space, everyone, coefficients, columns, distances, values, sums)
+        sums = np.zeros((scores.shape[1], len(columns.norms)))
+        if is_one_sum:
+            add_short_rows(basis_space, used, coefficients.data.copy(), columns, sums[0])
+        else:
+            distances = new_distances(columns)
+            values = np.empty(distances.shape, value_type)
+            _expand(basis_space, everyone, coefficients, columns, distances, values, sums)
         scores[start:stop] = sums[:, : stop - start].T
 
     # A sparse block has an index to build, and no panels to keep in cache.
-    block = _QUERIES_TOGETHER * (8 if isinstance(queries, Csr) else 1)
+    block = _QUERIES_TOGETHER * (8 if isinstance(queries, Csr) or is_one_sum else 1)
     over_range(score_block, len(scores), cost=len(everyone) * (row_cost(basis) + 32), block=block)
     return scores
 

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from mlbench.algorithms.knn.indexes.estimator import RandomlyIndexedNeighbors
+from mlbench.algorithms.knn.indexes.estimator import RandomlyIndexedSearch
 from mlbench.algorithms.knn.indexes.metric_tree import MetricTree, finish, new_nodes
 from mlbench.algorithms.knn.indexes.space import (
     Points,
@@ -20,11 +20,12 @@ from mlbench.algorithms.knn.indexes.space import (
     point_bytes,
     take_points,
 )
+from mlbench.algorithms.knn.neighbors import Averaging, Voting
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
 
 
-class BallCoverNeighbors(RandomlyIndexedNeighbors):
+class BallCoverSearch(RandomlyIndexedSearch):
     """Exact nearest neighbours, through a random ball cover."""
 
     def _plant(self, points: Points, count: int) -> tuple[MetricTree, int]:
@@ -45,6 +46,14 @@ class BallCoverNeighbors(RandomlyIndexedNeighbors):
         nodes = np.concatenate([new_nodes(1, children=len(chosen)), lists])
         order = np.argsort(owners, kind="stable")
         return finish(nodes, points, order, gaps, voronoi=True), count * len(chosen)
+
+
+class BallCoverNeighbors(BallCoverSearch, Voting):
+    pass
+
+
+class BallCoverNeighborsRegressor(BallCoverSearch, Averaging):
+    pass
 
 
 def _nearest_of(

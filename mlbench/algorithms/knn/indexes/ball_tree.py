@@ -10,7 +10,7 @@ hierarchy", UAI 2000.
 
 import numpy as np
 
-from mlbench.algorithms.knn.indexes.estimator import IndexedNeighbors
+from mlbench.algorithms.knn.indexes.estimator import IndexedSearch
 from mlbench.algorithms.knn.indexes.metric_tree import (
     NO_PIVOT,
     MetricTree,
@@ -30,6 +30,7 @@ from mlbench.algorithms.knn.indexes.space import (
     new_dense_row,
     take_points,
 )
+from mlbench.algorithms.knn.neighbors import Averaging, Voting
 from mlbench.kernels.codes import Codes
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.rows import frozen, row_add, row_dot
@@ -38,7 +39,7 @@ _LEAF_ROWS = 40
 _LEAST_SHARE = 32  # a split that gives a side under one row in this many is moved to the median
 
 
-class BallTreeNeighbors(IndexedNeighbors):
+class BallTreeSearch(IndexedSearch):
     """Exact nearest neighbours, through a ball tree."""
 
     def _plant(self, points: Points, count: int) -> tuple[MetricTree, int]:
@@ -54,6 +55,14 @@ class BallTreeNeighbors(IndexedNeighbors):
         ranges = zip(nodes["start"].tolist(), nodes["stop"].tolist())
         centres = join_points([batches[rows] for rows in ranges if rows in batches])
         return finish(nodes, points, layout.order, layout.gaps, centres), distances
+
+
+class BallTreeNeighbors(BallTreeSearch, Voting):
+    pass
+
+
+class BallTreeNeighborsRegressor(BallTreeSearch, Averaging):
+    pass
 
 
 def _centres(points: Points, order: np.ndarray, nodes: np.ndarray) -> Points:

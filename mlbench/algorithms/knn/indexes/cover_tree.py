@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.knn.indexes.estimator import IndexedNeighbors
+from mlbench.algorithms.knn.indexes.estimator import IndexedSearch
 from mlbench.algorithms.knn.indexes.metric_tree import (
     MetricTree,
     RowLayout,
@@ -24,13 +24,14 @@ from mlbench.algorithms.knn.indexes.metric_tree import (
     start_node,
 )
 from mlbench.algorithms.knn.indexes.space import Points, closest, measure, new_dense_row
+from mlbench.algorithms.knn.neighbors import Averaging, Voting
 from mlbench.kernels.jit import helper, kernel
 
 BASE = 1.3
 _BATCH = 16  # new children that share one pass over the rows
 
 
-class CoverTreeNeighbors(IndexedNeighbors):
+class CoverTreeSearch(IndexedSearch):
     """Exact nearest neighbours, through a cover tree."""
 
     def _plant(self, points: Points, count: int) -> tuple[MetricTree, int]:
@@ -44,6 +45,14 @@ class CoverTreeNeighbors(IndexedNeighbors):
         root = new_nodes(1, pivot=0, start=1, stop=count, outer=layout.gaps.max())
         nodes, distances = grow(points, root, split)
         return finish(nodes, points, layout.order, layout.gaps), count + distances
+
+
+class CoverTreeNeighbors(CoverTreeSearch, Voting):
+    pass
+
+
+class CoverTreeNeighborsRegressor(CoverTreeSearch, Averaging):
+    pass
 
 
 @kernel

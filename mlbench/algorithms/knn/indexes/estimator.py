@@ -8,12 +8,12 @@ from mlbench.algorithms.knn.indexes.metric_tree import MetricTree
 from mlbench.algorithms.knn.indexes.space import Points, as_points, choose_quantiser
 from mlbench.algorithms.knn.indexes.traversal import Queries, descend
 from mlbench.algorithms.knn.nearest import Nearest
-from mlbench.algorithms.knn.neighbors import Neighbors
+from mlbench.algorithms.knn.neighbors import NeighborSearch
 from mlbench.algorithms.validation import draw_seed
 from mlbench.kernels.rows import Rows
 
 
-class IndexedNeighbors(Neighbors):
+class IndexedSearch(NeighborSearch):
     def _plant(self, points: Points, count: int) -> tuple[MetricTree, int]:
         """A tree over `count` points, and the distances measured to build it."""
         raise NotImplementedError
@@ -32,11 +32,11 @@ class IndexedNeighbors(Neighbors):
         )
 
 
-class RandomlyIndexedNeighbors(IndexedNeighbors):
+class RandomlyIndexedSearch(IndexedSearch):
     """`random_state` changes the index and the work, but never the neighbours."""
 
     _parameter_constraints: ClassVar = {
-        **Neighbors._parameter_constraints,
+        **NeighborSearch._parameter_constraints,
         "random_state": ["random_state"],
     }
 

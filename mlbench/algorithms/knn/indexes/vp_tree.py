@@ -10,7 +10,7 @@ SODA 1993. The cut is from Raff and Nicholas, arXiv:1801.05055.
 
 import numpy as np
 
-from mlbench.algorithms.knn.indexes.estimator import RandomlyIndexedNeighbors
+from mlbench.algorithms.knn.indexes.estimator import RandomlyIndexedSearch
 from mlbench.algorithms.knn.indexes.metric_tree import (
     MetricTree,
     RowLayout,
@@ -22,6 +22,7 @@ from mlbench.algorithms.knn.indexes.metric_tree import (
     start_node,
 )
 from mlbench.algorithms.knn.indexes.space import Points, measure, new_dense_row
+from mlbench.algorithms.knn.neighbors import Averaging, Voting
 from mlbench.kernels.jit import helper, kernel
 
 _LEAF_ROWS = 5
@@ -29,7 +30,7 @@ _MEDIAN_BELOW = 20
 _LEAST_SHARE = 32  # a shell gets at least one row in this many, which keeps the depth logarithmic
 
 
-class VantagePointNeighbors(RandomlyIndexedNeighbors):
+class VantagePointSearch(RandomlyIndexedSearch):
     """Exact nearest neighbours, through a minimum-variance vantage-point tree."""
 
     def _plant(self, points: Points, count: int) -> tuple[MetricTree, int]:
@@ -40,6 +41,14 @@ class VantagePointNeighbors(RandomlyIndexedNeighbors):
 
         nodes, distances = grow(points, new_nodes(1, stop=count), split)
         return finish(nodes, points, layout.order, layout.gaps), distances
+
+
+class VantagePointNeighbors(VantagePointSearch, Voting):
+    pass
+
+
+class VantagePointNeighborsRegressor(VantagePointSearch, Averaging):
+    pass
 
 
 @kernel

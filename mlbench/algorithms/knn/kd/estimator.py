@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from mlbench.algorithms.knn.brute import BruteNeighbors
+from mlbench.algorithms.knn.brute import BruteSearch
 from mlbench.algorithms.knn.kd.building import arrange, build_tree
 from mlbench.algorithms.knn.kd.search import search
 from mlbench.algorithms.knn.nearest import Nearest
+from mlbench.algorithms.knn.neighbors import Averaging, Voting
 from mlbench.kernels.rows import Csr, Rows
 
 _LEAF_ROWS = 64
 _CACHED_BYTES = 1 << 19  # a larger tree pays for putting like queries together
 
 
-class KdTreeNeighbors(BruteNeighbors):
+class KdTreeSearch(BruteSearch):
     """Exact nearest neighbours, by skipping boxes of rows that are too far away."""
 
     def _build(self, rows: Rows) -> dict[str, int]:
@@ -29,3 +30,11 @@ class KdTreeNeighbors(BruteNeighbors):
         if self._tree.panels.nbytes > _CACHED_BYTES:
             order = arrange(queries, 4 * _LEAF_ROWS)[0]
         return {"distances": search(self._tree, self._rows, queries, order, nearest)}
+
+
+class KdTreeNeighbors(KdTreeSearch, Voting):
+    pass
+
+
+class KdTreeNeighborsRegressor(KdTreeSearch, Averaging):
+    pass

@@ -11,31 +11,28 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.algorithms.linear.smooth.grams import ROWS_AT_ONCE, fill_gram
 from mlbench.algorithms.linear.smooth.loss import Loss
 from mlbench.algorithms.linear.smooth.quasi_newton import Iterate
 from mlbench.algorithms.linear.smooth.rough import RoughLoss
 from mlbench.algorithms.linear.smooth.table import Scales
 from mlbench.algorithms.linear.smooth.table_grams import GOLDEN, OF_TOTAL, sum_table_grams
 from mlbench.kernels import cholesky
-from mlbench.kernels.jit import Compiled, allocating_kernel, helper, helper_by_type, kernel
+from mlbench.kernels.jit import allocating_kernel, helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import (
     Rows,
-    is_dense,
-    prefetch_ahead,
     row_cost,
     squared_norms,
 )
 from mlbench.kernels.vectors import shuffles, simd
-from mlbench.kernels.vectors.lanes import add_rows
 from mlbench.kernels.vectors.simd import LANES
 
 _MOST_UNKNOWNS = 1200
 _PASSES_IT_SAVES = 15
 _TRIFLING_WORK = 1e7  # multiply-adds
 _FEW_ROWS = 256  # so few are neither sampled nor rounded
-_ROWS_AT_ONCE = 64
 _MOST_PARTS, _WORK_A_PART = 8, 2e6
 _OF_PENALTY = 0.25  # a sampled row has at most this share of the penalty's curvature
 _BLURS = {np.float32: 4e-6, np.float64: 1e-14}  # the share of the diagonal that may be rounding
@@ -136,13 +133,13 @@ def _sum_grams(
     parts, count = len(grams) // len(pairs), rows.shape[0]
     room = count // parts + 2 * LANES
     chosen, roots = np.empty(room, np.int32), np.empty(room, grams.dtype)
-    block = np.empty((_ROWS_AT_ONCE, len(scales.scale)), grams.dtype)
+    block = np.empty((ROWS_AT_ONCE, len(scales.scale)), grams.dtype)
     for task in range(start, stop):
         pair, part = pairs[task // parts], task % parts
         first, last = count * part // parts, count * (part + 1) // parts
         both = couplings[pair[0]], couplings[pair[1]]
         found = _sample(both, inverse_norms, faint, chosen, roots, first, last)
-        _add_gram(rows, scales, chosen[:found], roots, block, grams[task])
+        fill_gram(rows, np.empty(0), scales, chosen[:found], roots, block, grams[task])
 
 
 @kernel
@@ -176,63 +173,6 @@ def _sample(
         shuffles.append(roots, count, simd.sqrt(weights), is_kept)
         count = shuffles.append(chosen, count, simd.positions() + at, is_kept)
     return count
-
-
-@kernel
-def _add_gram(
-    rows: Rows,
-    scales: Scales,
-    chosen: np.ndarray,
-    roots: np.ndarray,
-    block: np.ndarray,
-    gram: np.ndarray,
-) -> None:
-    for p in range(len(gram)):
-        for column in range(gram.shape[1]):
-            simd.store(gram, (p, column, 0), simd.cast(0, gram))
-    _add_products(rows, scales, chosen, roots, block, gram)
-
-
-@helper_by_type
-def _add_products(
-    rows: Any, scales: Any, chosen: Any, roots: Any, block: Any, gram: Any
-) -> Compiled:
-    return _add_dense_products if is_dense(rows) else _add_sparse_products
-
-
-def _add_dense_products(
-    rows: Any, scales: Scales, chosen: Any, roots: Any, block: Any, gram: Any
-) -> None:
-    width = rows.shape[1]
-    used = (width + 4) // 4 * 4  # `add_rows` takes four columns at a time
-    for first in range(0, len(chosen), _ROWS_AT_ONCE):
-        count = min(_ROWS_AT_ONCE, len(chosen) - first)
-        for r in range(count):
-            prefetch_ahead(rows, chosen, first + r)
-            for at in range(0, block.shape[1], LANES):
-                values = simd.load_first(rows, (chosen[first + r], at), width - at)
-                values = (values - simd.load(scales.origin, at)) * simd.load(scales.scale, at)
-                simd.store(block, (r, at), simd.cast(values, block) * roots[first + r])
-        for p in range(len(gram)):
-            add_rows(block, 0, count, block, gram, p, min(used, (p + 1) * LANES))
-
-
-def _add_sparse_products(
-    rows: Any, scales: Scales, chosen: Any, roots: Any, block: Any, gram: Any
-) -> None:
-    values, bias, lanes = block[0], np.uint64(rows.shape[1]), np.uint64(LANES)
-    for r in range(len(chosen)):
-        prefetch_ahead(rows, chosen, r)
-        start, stop = rows.indptr[chosen[r]], rows.indptr[chosen[r] + 1]
-        columns, stored = rows.indices[start:stop], rows.data[start:stop]
-        for a in range(len(columns)):
-            j = np.uint64(columns[a])
-            value = values[a] = (stored[a] - scales.origin[j]) * scales.scale[j] * roots[r]
-            sums = gram[j // lanes, :, j % lanes]
-            for b in range(np.uint64(a + 1)):
-                sums[columns[b]] += value * values[b]
-            gram[bias // lanes, j, bias % lanes] += value * roots[r]
-        gram[bias // lanes, bias, bias % lanes] += np.float64(roots[r]) ** 2
 
 
 @helper

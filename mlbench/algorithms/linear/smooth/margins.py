@@ -1,22 +1,22 @@
-"""Two-class losses of one weight vector, and their gradients, in one pass over the rows."""
+"""Losses of one weight vector, and their gradients, in one pass over the rows."""
 
 from typing import Any
 
 import numpy as np
 
 from mlbench.algorithms.linear.smooth.loss import Loss
-from mlbench.algorithms.linear.smooth.pointwise import LOGISTIC, SQUARED_HINGE, margin_loss
+from mlbench.algorithms.linear.smooth.pointwise import LOGISTIC, SQUARED, SQUARED_HINGE, margin_loss
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
-from mlbench.kernels.rows import Rows, is_dense, row_add, row_dot
+from mlbench.kernels.rows import Rows, is_dense, row_add, row_cost, row_dot
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 _QUADRATIC = -1  # the kind of loss whose gradient is a product with the Hessian
-_ROWS_AT_ONCE = 64
+_MOST_ROWS_AT_ONCE, _CACHED_VALUES = 64, 32_000
 
 
 class _MarginLoss(Loss):
-    """Labels are 0 and 1. It keeps each row's curvature where `Loss` has room for a residual."""
+    """It keeps each row's curvature where `Loss` has room for a residual."""
 
     binary = True
 
@@ -32,7 +32,8 @@ class _MarginLoss(Loss):
     def _block_sums(
         self, coef: np.ndarray, bias: float, is_product: bool, start: int, stop: int
     ) -> tuple[float, np.ndarray]:
-        sums, scores = np.zeros(len(coef) + 1, coef.dtype), np.empty(_ROWS_AT_ONCE, coef.dtype)
+        together = max(4, min(_MOST_ROWS_AT_ONCE, int(_CACHED_VALUES / (1 + row_cost(self.rows)))))
+        sums, scores = np.zeros(len(coef) + 1, coef.dtype), np.empty(together + LANES, coef.dtype)
         by_row = self.labels, self.shares, self._residuals.ravel()
         kind = _QUADRATIC if is_product else self.kind
         return _margin_pass(self.rows, by_row, kind, coef, bias, scores, sums, start, stop), sums
@@ -48,6 +49,15 @@ class LogisticLoss(_MarginLoss):
 
     def __init__(self, rows: Rows, labels: np.ndarray, weights: np.ndarray, alpha: float) -> None:
         super().__init__(rows, labels, weights, 1, alpha)
+
+
+class SquaredLoss(_MarginLoss):
+    """Half the squared error, with a free bias. Its labels are the quantities."""
+
+    kind = SQUARED
+
+    def __init__(self, rows: Rows, targets: np.ndarray, weights: np.ndarray, alpha: float) -> None:
+        super().__init__(rows, targets, weights, 1, alpha)
 
 
 class SquaredHingeLoss(_MarginLoss):
@@ -75,8 +85,8 @@ def _margin_pass(
     """Rows are taken a few at a time, so that they are still cached for the gradient."""
     labels, shares, curvatures = by_row
     loss = of_bias = simd.cast(0, shares)
-    for first in range(start, stop, _ROWS_AT_ONCE):
-        last = min(stop, first + _ROWS_AT_ONCE)
+    for first in range(start, stop, len(scores) - LANES):
+        last = min(stop, first + len(scores) - LANES)
         for i in range(first, last):
             scores[np.uint64(i - first)] = row_dot(rows, i, coef)
         for i in range(first, last, LANES):
@@ -105,8 +115,8 @@ def _add_rows(rows: Any, first: Any, last: Any, amounts: Any, sums: Any) -> Comp
             left = width - at
             even, odd = simd.load_first(sums, at, left), simd.cast(0, sums)
             for i in range(first, last):
-                simd.prefetch(rows, (i + _ROWS_AT_ONCE, at))
-                simd.prefetch(rows, (i + _ROWS_AT_ONCE, at + LANES // 2))
+                simd.prefetch(rows, (i + last - first, at))
+                simd.prefetch(rows, (i + last - first, at + LANES // 2))
                 values = simd.load_first(rows, (i, at), left)
                 even, odd = odd, simd.fma(values, amounts[np.uint64(i - first)], even)
             simd.store_first(sums, at, even + odd, left)

@@ -7,7 +7,8 @@ Keerthi and DeCoste, "A modified finite Newton method for fast solution of large
 JMLR 6, 2005. Galli and Lin, "A study on truncated Newton methods for linear classification", 2021.
 """
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -76,9 +77,7 @@ class Newton:
         while not (met := is_met(here)) and iterations < max_iter and idle < _PATIENCE:
             if loss.is_exhausted():
                 break
-            direction = (
-                hessian.solve(here) if hessian else _conjugate_gradients(loss, -here.gradient)
-            )
+            direction = hessian.solve(here) if hessian else _rough_step(loss, here.gradient)
             promised = -inner(here.gradient, direction) / 2 if hessian else np.inf
             there = line_search(loss, here, direction, loss.rounding * (1 + here.value))
             if there is None:
@@ -90,18 +89,30 @@ class Newton:
         return here, iterations, met or is_settled
 
 
-def _conjugate_gradients(loss: Loss, residual: np.ndarray) -> np.ndarray:
+def conjugate_gradients(
+    loss: Loss, residual: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """Ever better solutions of Hessian · step = residual, from zero on. With each comes what is
+    left of the residual, and the square of that in the preconditioner's measure."""
     precondition = Preconditioner(loss)
     step, direction = np.zeros_like(residual), precondition(residual)
-    size = first_size = inner(residual, direction)
-    for _ in range(_MOST_PRODUCTS):
+    size = inner(residual, direction)
+    while True:
+        yield step, residual, size
         product = loss.hessian_times(direction)
         if not (curvature := inner(direction, product)) > 0:
-            break
-        step += size / curvature * direction
+            return
+        step = step + size / curvature * direction
         residual = residual - size / curvature * product
         image, previous = precondition(residual), size
-        if (size := inner(residual, image)) <= _RESIDUAL_SHARE**2 * first_size:
-            break
+        size = inner(residual, image)
         direction = image + size / previous * direction
-    return step if step.any() else direction
+
+
+def _rough_step(loss: Loss, gradient: np.ndarray) -> np.ndarray:
+    solutions = conjugate_gradients(loss, -gradient)
+    step, _, first_size = next(solutions)
+    for step, _, size in itertools.islice(solutions, _MOST_PRODUCTS):
+        if size <= _RESIDUAL_SHARE**2 * first_size:
+            return step
+    return step if step.any() else Preconditioner(loss)(-gradient)

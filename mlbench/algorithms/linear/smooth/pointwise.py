@@ -7,13 +7,16 @@ import numpy as np
 from mlbench.kernels.jit import helper
 from mlbench.kernels.vectors import elementary, simd
 
-LOGISTIC, SQUARED_HINGE, SOFTMAX = range(3)
+LOGISTIC, SQUARED_HINGE, SOFTMAX, SQUARED = range(4)
 NO_CLASS = -1e30  # a score that no class has
 
 
 @helper
 def margin_loss(kind: int, scores: Any, labels: Any) -> tuple[Any, Any, Any]:
-    """For labels of 0 and 1."""
+    """For labels of 0 and 1, or for quantities."""
+    if kind == SQUARED:
+        errors = scores - simd.cast(labels, scores)
+        return errors * errors * 0.5, errors, simd.cast(1, scores)
     signs = simd.cast(2 * labels - 1, scores)
     margins = signs * scores
     if kind == SQUARED_HINGE:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.algorithms.linear.smooth.moments import Moments
-from mlbench.kernels.jit import allocating_kernel
+from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import Csr, Rows
@@ -34,12 +34,25 @@ class Table(NamedTuple):
     inverse_norms: np.ndarray  # of each unscaled row with its 1, squared
 
 
+def has_no_zeros(rows: Csr) -> np.ndarray:
+    """For each column, whether every row stores it."""
+    counts = np.zeros(rows.shape[1], np.int64)
+    _count_columns(rows.indices, counts)
+    return counts == rows.shape[0]
+
+
+@kernel
+def _count_columns(columns: np.ndarray, counts: np.ndarray) -> None:
+    for column in columns:
+        counts[column] += 1
+
+
 def column_scales(rows: Rows, moments: Moments) -> Scales:
     width = rows.shape[1]
     origin, scale = np.zeros((2, padded(width + 1)))
     origin[:width], origin[width], scale[width] = moments.mean, -1, 1
     if isinstance(rows, Csr):  # moving the origin of a column with zeros would fill it
-        origin[:width] *= np.bincount(rows.indices, minlength=width) == rows.shape[0]
+        origin[:width] *= has_no_zeros(rows)
     sizes = moments.magnitudes
     scale[:width] = 1 / np.where(sizes > 0, sizes, 1)
     return Scales(origin, scale)

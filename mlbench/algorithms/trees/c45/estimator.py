@@ -61,7 +61,7 @@ class C45Tree(Classifier):
         X, y = checked_training_data(self, X, y)
         rows = as_rows(X)
         complete = is_complete(rows)
-        labels, weights = self._encode_classes(y), checked_weights(sample_weight, y)
+        labels, weights = self._encode_target(y), checked_weights(sample_weight, y)
         kept = np.flatnonzero(weights)
         if len(kept) < len(weights):
             rows = take(rows, kept)

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.forest.cuts import ForestNode, ranks_of, real
+from mlbench.algorithms.trees.forest.blocks import ranks_of
+from mlbench.algorithms.trees.forest.criteria import ForestNode, real
 from mlbench.algorithms.trees.shared.sorting import Index, Signed
 from mlbench.kernels.jit import helper
 from mlbench.kernels.products import aligned_empty
@@ -75,9 +76,9 @@ def layout_for(block: np.ndarray, count: int, lanes: int) -> BinLayout:
 def count_classes(
     node: ForestNode, lanes: int, block: np.ndarray, bins: Bins, layout: BinLayout
 ) -> None:
-    counts, places, classes, i = bins.counts, bins.places, len(node.class_ends), Index(0)
+    counts, places, classes, i = bins.counts, bins.places, len(node.ends), Index(0)
     for k in range(classes):
-        end = Index(node.class_ends[k])
+        end = Index(node.ends[k])
         while i < end:
             # Places are found a batch ahead, so that no count waits for its address.
             batch = Signed(min(end - i, Index(_BATCH_ROWS)))
@@ -102,7 +103,7 @@ def count_classes(
 @helper
 def weigh_edges(node: ForestNode, bins: Bins, size: int) -> tuple[Any, Any]:
     """Fill in the sides of the cuts between bins. Return each lane's best impurity and bin."""
-    classes = len(node.class_weights)
+    classes = len(node.totals)
     least, chosen = real(np.inf), simd.cast(0, np.int32)
     simd.store(bins.left_weights, (0, 0), chosen)
     simd.store(bins.left_impurities, (0, 0), real(0))
@@ -111,7 +112,7 @@ def weigh_edges(node: ForestNode, bins: Bins, size: int) -> tuple[Any, Any]:
         whole_weight = simd.cast(0, np.int32)
         for k in range(classes):
             whole = simd.load(bins.left_classes, (b * classes + k, 0))
-            left, right = real(whole), real(node.class_weights[k] - whole)
+            left, right = real(whole), real(node.totals[k] - whole)
             left_pairs += left * left_weight
             right_pairs += right * right_weight
             left_weight += left
@@ -135,7 +136,7 @@ def bound_bins(node: ForestNode, bins: Bins, layout: BinLayout, ceiling: float, 
 
     Only bounds up to `ceiling` are worth tightening. Return each lane's least.
     """
-    classes, least = len(node.class_weights), real(np.inf)
+    classes, least = len(node.totals), real(np.inf)
     for b in range(layout.size):
         before, through = (
             simd.load(bins.left_weights, (b, 0)),
@@ -157,7 +158,7 @@ def bound_bins(node: ForestNode, bins: Bins, layout: BinLayout, ceiling: float, 
                 on_left = simd.load(bins.left_classes, (b * classes + k, 0))
                 with_bin = simd.load(bins.left_classes, ((b + 1) * classes + k, 0))
                 to_left = (real(before - on_left) - left) * left_scale
-                to_right = (real(after + with_bin - node.class_weights[k]) - right) * right_scale
+                to_right = (real(after + with_bin - node.totals[k]) - right) * right_scale
                 bound += real(with_bin - on_left) * simd.minimum(to_left, to_right)
         if edges:
             edge = simd.load(bins.left_impurities, (b + 1, 0)) + right

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mlbench.algorithms.trees.forest.bins import Bins, new_bins
-from mlbench.algorithms.trees.forest.cuts import Cut, ForestNode, Sorter, new_sorter, no_cut
+from mlbench.algorithms.trees.forest.blocks import SMALL_NODE, try_every_row
+from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, no_cut
+from mlbench.algorithms.trees.forest.cuts import Sorter, new_sorter
 from mlbench.algorithms.trees.forest.screening import screen
-from mlbench.algorithms.trees.forest.small_nodes import is_small, try_every_row
 from mlbench.algorithms.trees.shared.ranks import DenseRanks
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper
@@ -95,7 +96,7 @@ def dense_cut(search: DenseSearch, node: ForestNode, drawn: np.ndarray, ranks: n
             some, block = features[j : j + LANES], search.blocks[j // LANES]
             if best.impurity == 0:
                 break
-            if is_small(node):
+            if count <= SMALL_NODE:
                 best = try_every_row(node, some, block, best)
             else:
                 best = screen(node, some, block, search.bins, search.sorter, best)

@@ -17,7 +17,8 @@ from mlbench.algorithms.trees.forest.bins import (
     layout_for,
     weigh_edges,
 )
-from mlbench.algorithms.trees.forest.cuts import ROUNDING, Cut, ForestNode, Sorter, best_cut
+from mlbench.algorithms.trees.forest.criteria import ROUNDING, Cut, ForestNode
+from mlbench.algorithms.trees.forest.cuts import Sorter, best_cut
 from mlbench.algorithms.trees.shared.sorting import Index, Signed, keyed, sort_words
 from mlbench.kernels.jit import helper
 from mlbench.kernels.vectors import simd
@@ -49,7 +50,7 @@ def screen(
     node: ForestNode, features: np.ndarray, block: np.ndarray, bins: Bins, sorter: Sorter, best: Cut
 ) -> Cut:
     """Improve on `best`. `block[i, lane]` is the rank of the node's row i on `features[lane]`."""
-    layout, classes = layout_for(block, len(node.rows), len(features)), len(node.class_weights)
+    layout, classes = layout_for(block, len(node.rows), len(features)), len(node.totals)
     if layout.size == 1:
         return best
     count_classes(node, len(features), block, bins, layout)

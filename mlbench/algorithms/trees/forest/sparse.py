@@ -8,14 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.forest.cuts import (
-    Cut,
-    ForestNode,
-    Sorter,
-    best_cut,
-    new_sorter,
-    no_cut,
-)
+from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, add_row, no_cut
+from mlbench.algorithms.trees.forest.cuts import Sorter, best_cut, new_sorter
+from mlbench.algorithms.trees.forest.random_cuts import random_sparse_cut
 from mlbench.algorithms.trees.shared.ranks import SparseRanks
 from mlbench.algorithms.trees.shared.sorting import (
     Index,
@@ -39,13 +34,16 @@ class SparseSearch(NamedTuple):
     slots: np.ndarray  # each feature's among those drawn; -1 between uses
     spans: np.ndarray  # where each drawn feature's entries start and stop in the sorter's words
     sorter: Sorter
+    state: np.ndarray  # empty, unless the cuts are random
 
 
-def new_sparse_search(ranks: SparseRanks, classes: int, draws: int) -> SparseSearch:
+def new_sparse_search(
+    ranks: SparseRanks, tallies: int, draws: int, state: np.ndarray
+) -> SparseSearch:
     count, width = ranks.by_row.shape
     positions, slots = np.full(count, -1, np.int32), np.full(width, -1, np.int32)
-    sorter = new_sorter(min(len(ranks.by_row.data), count * draws), count, classes)
-    return SparseSearch(*ranks, positions, slots, np.empty((draws, 2), np.int64), sorter)
+    sorter = new_sorter(min(len(ranks.by_row.data), count * draws), count, tallies)
+    return SparseSearch(*ranks, positions, slots, np.empty((draws, 2), np.int64), sorter, state)
 
 
 @helper
@@ -91,16 +89,15 @@ def _best_on_feature(
 ) -> Cut:
     negatives = count_negative(words)
     if negatives > 0:
-        for k in range(len(node.class_weights)):
+        for k in range(len(node.totals)):
             left[k] = 0
         best = best_cut(node, feature, words[:negatives], left, 0, best)
     positives = words[negatives:]
     if len(positives) > 0:
-        for k in range(len(node.class_weights)):
-            left[k] = node.class_weights[k]
+        for k in range(len(node.totals)):
+            left[k] = node.totals[k]
         for i in range(len(positives)):
-            position = position_of(positives[i])
-            left[node.classes[position]] -= node.weights[position]
+            add_row(node, position_of(positives[i]), -1, left, 1)
         best = best_cut(node, feature, positives, left, len(node.rows) - len(positives), best)
     return best
 
@@ -118,7 +115,12 @@ def sparse_cut(search: SparseSearch, node: ForestNode, drawn: np.ndarray, ranks:
     for j in range(len(drawn)):
         if search.spans[j, 1] - search.spans[j, 0] >= node.min_leaf:
             words = search.sorter.words[search.spans[j, 0] : search.spans[j, 1]]
-            best = _best_on_feature(node, drawn[j], words, search.sorter.left, best)
+            if len(search.state):
+                best = random_sparse_cut(
+                    node, drawn[j], words, search.sorter.left, search.state, best
+                )
+            else:
+                best = _best_on_feature(node, drawn[j], words, search.sorter.left, best)
             if best.feature == drawn[j]:
                 chosen = words
     for i in range(len(node.rows)):

@@ -26,6 +26,7 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 _TILE = 256
+_SPACE = 2**29  # spaced ranks span about twice this
 
 
 class DenseRanks(NamedTuple):
@@ -49,14 +50,44 @@ class SparseRanks(NamedTuple):
 Ranks = DenseRanks | SparseRanks
 
 
-def ranked(rows: Rows, order: np.ndarray) -> Ranks:
-    """The ranks of `rows[order]`."""
-    return _sparse_ranks(take(rows, order)) if isinstance(rows, Csr) else _dense_ranks(rows, order)
+def ranked(rows: Rows, order: np.ndarray, spaced: bool = False) -> Ranks:
+    """The ranks of `rows[order]`. If `spaced`, they are int32 that lie as far apart as the values
+    do, though still distinct; dense ones then come only by row."""
+    if isinstance(rows, Csr):
+        return _sparse_ranks(take(rows, order), spaced)
+    ranks = _dense_ranks(rows, order)
+    if not spaced:
+        return ranks
+    by_row, lows = ranks.by_row.astype(np.int32), rows.min(axis=0).astype(np.float64) / 2
+    spans = np.maximum(rows.max(axis=0).astype(np.float64) / 2 - lows, np.finfo(np.float64).tiny)
+    over_range(_space_out, len(order), rows, order, lows, spans, by_row, cost=16 * len(lows))
+    return DenseRanks(by_row, by_row[:0])
 
 
-def _sparse_ranks(rows: Rows) -> SparseRanks:
+@kernel
+def _space_out(
+    X: np.ndarray,
+    order: np.ndarray,
+    lows: np.ndarray,
+    spans: np.ndarray,
+    by_row: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    for i in range(start, stop):
+        values, ranks = X[order[i]], by_row[i]
+        for j in range(len(lows)):
+            ranks[j] += np.int32((np.float64(values[j]) / 2 - lows[j]) / spans[j] * 2 * _SPACE)
+
+
+def _sparse_ranks(rows: Rows, spaced: bool) -> SparseRanks:
     columns = sorted_columns(rows)
     words = columns.words[: columns.starts[-1]]
+    if spaced:
+        levels, origins, sizes = columns.levels, columns.origins, np.diff(columns.starts)
+        largest = np.maximum(-levels[origins + columns.lowest], levels[origins + columns.highest])
+        shares = levels[np.repeat(origins, sizes) + (words >> 32)] / np.repeat(largest, sizes)
+        words += (shares * _SPACE).astype(np.int64) << 32
     entries = (words >> 32).astype(np.int32), words.astype(np.int32), columns.starts
     by_row = as_rows(sparse.csc_array(entries, shape=rows.shape))
     assert isinstance(by_row, Csr)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.forest.cuts import Cut, ForestNode
-from mlbench.algorithms.trees.forest.tables import sides
+from mlbench.algorithms.trees.forest import criteria
+from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
@@ -100,18 +100,21 @@ def best_flag(flags: Flags, node: ForestNode, drawn: np.ndarray, best: Cut) -> C
     """Improve on `best` by a cut on up to 16 features."""
     slots = shuffles.gather(flags.slots, drawn)
     words, masks = slots >> 5, simd.cast(1, slots) << (slots & (_WORD_BITS - 1))
-    weighed, left_rows, i = sides.no_sides(), simd.cast(0, slots), Index(0)
-    for k in range(len(node.class_ends)):
-        left = simd.cast(0, slots)
-        while i < Index(node.class_ends[k]):
+    weighed, left_rows, i = criteria.no_sides(), simd.cast(0, slots), Index(0)
+    for k in range(len(node.ends)):
+        left, (i, amounts) = simd.cast(0, slots), criteria.tallied(node, k, i)
+        left_rows = left_rows if i else left  # a tally that starts afresh counts them again
+        while i < Index(node.ends[k]):
             is_low = (shuffles.permute(_bits_of(flags, node.rows[i]), words) & masks) == 0
-            left += simd.select(is_low, simd.cast(node.weights[i], left), 0)
+            left += simd.select(is_low, simd.cast(amounts[i], left), 0)
             left_rows = simd.select(is_low, left_rows + 1, left_rows)
             i += Index(1)
-        weighed = sides.with_class(weighed, left, node.class_weights[k])
-    found = sides.if_large_enough(sides.impurities(weighed), left_rows, node)
+        weighed = criteria.with_tally(node, weighed, k, left)
+    found = criteria.if_large_enough(criteria.impurities(node, weighed), left_rows, node)
     found = simd.select(simd.positions() < len(drawn), found, np.inf)
-    return sides.improved(best, found, simd.load_first(drawn, 0, len(drawn)), simd.cast(0, slots))
+    return criteria.improved(
+        best, found, simd.load_first(drawn, 0, len(drawn)), simd.cast(0, slots)
+    )
 
 
 @helper

@@ -1,4 +1,4 @@
-"""The best cut on one feature, from each class's weight at each rank, 16 ranks at a time.
+"""The best cut on one feature, from each tally at each rank, 16 ranks at a time.
 
 Where a node's ranks lie far apart, they are first sorted, and numbered afresh without gaps.
 """
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.forest.cuts import Cut, ForestNode, real
-from mlbench.algorithms.trees.forest.tables import sides
+from mlbench.algorithms.trees.forest import criteria
+from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, real
 from mlbench.algorithms.trees.shared.sorting import Index, Signed
 from mlbench.kernels.jit import helper
 from mlbench.kernels.products import aligned_empty, padded
@@ -20,24 +20,24 @@ _SORTING_COST = 8  # for each row, as a multiple of scanning one class at one ra
 
 
 class Histogram(NamedTuple):
-    weights: np.ndarray  # flat: (classes + 1, ranks), the last counting rows. Zero between uses
+    weights: np.ndarray  # flat: (tallies + 1, ranks), the last counting rows. Zero between uses
     totals: np.ndarray  # a vector for each of those lines: its sum so far
     keys: np.ndarray
     levels: np.ndarray  # the rank that each fresh number stands for
 
 
-def new_histogram(rows: int, classes: int) -> Histogram:
+def new_histogram(rows: int, tallies: int) -> Histogram:
     room = padded(max(rows + 1, 256))  # zero has a rank too, and bytes share theirs among columns
-    weights = aligned_empty(((classes + 1) * room,), np.int32)
+    weights = aligned_empty(((tallies + 1) * room,), np.int32)
     weights.fill(0)
-    totals, keys = aligned_empty((classes + 1, LANES), np.int32), aligned_empty((room,), np.uint32)
+    totals, keys = aligned_empty((tallies + 1, LANES), np.int32), aligned_empty((room,), np.uint32)
     return Histogram(weights, totals, keys, np.empty(room, np.int32))
 
 
 @helper
 def best_rank(node: ForestNode, feature: int, ranks: np.ndarray, own: Histogram, best: Cut) -> Cut:
     """Improve on `best`. `ranks` has the node's, and the last repeats to fill a vector."""
-    count, classes = len(node.rows), len(node.class_ends)
+    count, tallies = len(node.rows), len(node.ends)
     lows = highs = simd.load(ranks, 0)
     for at in range(LANES, count, LANES):
         some = simd.load(ranks, at)
@@ -49,14 +49,14 @@ def best_rank(node: ForestNode, feature: int, ranks: np.ndarray, own: Histogram,
     while count > 1 << index_bits:
         index_bits += 1
     # A key holds a rank above a row's place in the node.
-    sorts = (span - count) * classes > _SORTING_COST * count and span << index_bits < 1 << 32
+    sorts = (span - count) * tallies > _SORTING_COST * count and span << index_bits < 1 << 32
     stride = ((count if sorts else span) + LANES - 1) // LANES * LANES
     if sorts:
         span = _count_sorted(node, ranks, low, index_bits, own, stride)
     else:
         _count(node, ranks, low, own.weights, stride)
     least, places = _scan(node, own, span, stride)
-    found = sides.improved(best, least, feature, places)
+    found = criteria.improved(best, least, feature, places)
     if found.impurity == best.impurity:
         return best
     return Cut(
@@ -66,14 +66,10 @@ def best_rank(node: ForestNode, feature: int, ranks: np.ndarray, own: Histogram,
 
 @helper
 def _count(node: ForestNode, ranks: np.ndarray, low: int, weights: np.ndarray, stride: int) -> None:
-    i = Index(0)
-    for k in range(len(node.class_ends)):
-        offset, end = k * stride - low, Index(node.class_ends[k])
-        while i < end:
-            weights[Index(offset + ranks[i])] += node.weights[i]
-            i += Index(1)
+    for i in range(len(node.rows)):
+        criteria.add_row(node, i, 1, weights[Index(ranks[i] - low) :], stride)
     for row in range(len(node.rows) if node.min_leaf > 1 else 0):
-        weights[Index(len(node.class_ends) * stride - low + ranks[row])] += 1
+        weights[Index(len(node.ends) * stride - low + ranks[row])] += 1
 
 
 @helper
@@ -92,9 +88,9 @@ def _count_sorted(
         rank, i = Index(keys[at]) >> Index(index_bits), Index(keys[at]) & mask
         level += Index(rank != previous)
         own.levels[level] = previous = rank
-        own.weights[Index(node.classes[i]) * Index(stride) + level] += node.weights[i]
+        criteria.add_row(node, i, 1, own.weights[level:], stride)
         if node.min_leaf > 1:
-            own.weights[Index(len(node.class_ends) * stride) + level] += 1
+            own.weights[Index(len(node.ends) * stride) + level] += 1
     return Signed(level) + 1
 
 
@@ -111,16 +107,16 @@ def _running(own: Histogram, line: int, stride: int, at: int) -> Any:
 @helper
 def _scan(node: ForestNode, own: Histogram, span: int, stride: int) -> tuple[Any, Any]:
     """Each lane's least impurity, and the rank after which it cuts."""
-    classes, least, chosen = len(node.class_ends), real(np.inf), simd.cast(0, np.int32)
-    for line in range(classes + 1):
+    tallies, least, chosen = len(node.ends), real(np.inf), simd.cast(0, np.int32)
+    for line in range(tallies + 1):
         simd.store(own.totals, (line, 0), chosen)
     for at in range(0, span, LANES):
-        weighed = sides.no_sides()
-        for k in range(classes):
-            weighed = sides.with_class(weighed, _running(own, k, stride, at), node.class_weights[k])
-        found = sides.impurities(weighed)
+        weighed = criteria.no_sides()
+        for k in range(tallies):
+            weighed = criteria.with_tally(node, weighed, k, _running(own, k, stride, at))
+        found = criteria.impurities(node, weighed)
         if node.min_leaf > 1:
-            found = sides.if_large_enough(found, _running(own, classes, stride, at), node)
+            found = criteria.if_large_enough(found, _running(own, tallies, stride, at), node)
         chosen = simd.select(found < least, simd.positions() + at, chosen)
         least = simd.minimum(found, least)
     return least, chosen

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.trees.forest.cuts import Cut, ForestNode, real
-from mlbench.algorithms.trees.forest.tables import sides
+from mlbench.algorithms.trees.forest import criteria
+from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, real
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper
 from mlbench.kernels.vectors import simd
@@ -31,12 +31,12 @@ def _better(
 ) -> Any:
     """Each lane's least impurity, with its feature and its threshold."""
     (least, features, chosen), thresholds = so_far, simd.load(ranks, at)
-    found = sides.impurities(weighed)
+    found = criteria.impurities(node, weighed)
     if node.min_leaf > 1:
         left_rows = simd.cast(0, thresholds)
         for i in range(len(node.rows)):
             left_rows = _added(left_rows, ranks[i], thresholds, 1)
-        found = sides.if_large_enough(found, left_rows, node)
+        found = criteria.if_large_enough(found, left_rows, node)
     features = simd.select(found < least, feature, features)
     return simd.minimum(found, least), features, simd.select(found < least, thresholds, chosen)
 
@@ -49,18 +49,20 @@ def try_every_row(node: ForestNode, features: np.ndarray, ranks: np.ndarray, bes
     for at in range(0, len(node.rows), LANES):
         one, two = simd.load(ranks, (0, at)), simd.load(ranks, (1, at))
         three, four = simd.load(ranks, (2, at)), simd.load(ranks, (3, at))
-        first = second = third = fourth = sides.no_sides()
+        first = second = third = fourth = criteria.no_sides()
         i = Index(0)
-        for k in range(len(node.class_ends)):
+        for k in range(len(node.ends)):
             a = b = c = d = zero
-            while i < Index(node.class_ends[k]):
-                weight = node.weights[i]
+            i, amounts = criteria.tallied(node, k, i)
+            while i < Index(node.ends[k]):
+                weight = amounts[i]
                 a, b = _added(a, ranks[0, i], one, weight), _added(b, ranks[1, i], two, weight)
                 c, d = _added(c, ranks[2, i], three, weight), _added(d, ranks[3, i], four, weight)
                 i += Index(1)
-            whole = node.class_weights[k]
-            first, second = sides.with_class(first, a, whole), sides.with_class(second, b, whole)
-            third, fourth = sides.with_class(third, c, whole), sides.with_class(fourth, d, whole)
+            first = criteria.with_tally(node, first, k, a)
+            second = criteria.with_tally(node, second, k, b)
+            third = criteria.with_tally(node, third, k, c)
+            fourth = criteria.with_tally(node, fourth, k, d)
         so_far = _better(so_far, first, node, ranks[0], at, features[0])
         if len(features) > 1:
             so_far = _better(so_far, second, node, ranks[1], at, features[1])
@@ -68,4 +70,4 @@ def try_every_row(node: ForestNode, features: np.ndarray, ranks: np.ndarray, bes
             so_far = _better(so_far, third, node, ranks[2], at, features[2])
         if len(features) > 3:
             so_far = _better(so_far, fourth, node, ranks[3], at, features[3])
-    return sides.improved(best, so_far[0], so_far[1], so_far[2])
+    return criteria.improved(best, so_far[0], so_far[1], so_far[2])

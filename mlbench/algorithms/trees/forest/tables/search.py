@@ -4,11 +4,13 @@ A two-valued column that is constant in the node is never drawn. Otherwise, one-
 soon use up most of the draws.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
-from mlbench.algorithms.trees.forest.cuts import Cut, ForestNode, no_cut
+from mlbench.algorithms.trees.forest import blocks
+from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, no_cut
 from mlbench.algorithms.trees.forest.tables.flags import (
     NO_FLAG,
     Flags,
@@ -21,7 +23,7 @@ from mlbench.algorithms.trees.forest.tables.histograms import Histogram, best_ra
 from mlbench.algorithms.trees.forest.tables.pairwise import TOGETHER, is_small, try_every_row
 from mlbench.algorithms.trees.shared.ranks import DenseRanks
 from mlbench.algorithms.trees.shared.sorting import Index
-from mlbench.kernels.jit import helper
+from mlbench.kernels.jit import Compiled, helper
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import frozen
 from mlbench.kernels.vectors import shuffles, simd
@@ -34,6 +36,7 @@ _MOST_HISTOGRAM_CELLS = 1 << 24
 class TableRanks(NamedTuple):
     by_column: np.ndarray
     flags: Flags
+    by_row: np.ndarray | None  # for trees that draw many features, and have many small nodes
 
 
 class TableSearch(NamedTuple):
@@ -41,29 +44,33 @@ class TableSearch(NamedTuple):
 
     by_column: np.ndarray
     flags: Flags
+    by_row: Any
     drawn: np.ndarray  # (2, features): those that are flags, and those that are not
     ranks: np.ndarray  # the node's, on a few features
+    block: np.ndarray
     histogram: Histogram
 
 
-def as_table(
-    ranks: DenseRanks, shape: tuple[int, int], classes: int, draws: int
-) -> TableRanks | None:
-    """None if the search with a feature in each lane suits these rows better."""
+def suits_table(ranks: DenseRanks, shape: tuple[int, int], classes: int, draws: int) -> bool:
+    """False if the search with a feature in each lane suits these rows better."""
     if shape[0] * classes > _MOST_HISTOGRAM_CELLS:
-        return None
-    sample = find_flags(ranks.by_column, min(shape[0], 1000), shape[1])
-    if min(draws, len(sample.others)) > _MOST_NUMERIC_DRAWS and 2 * len(sample.others) > shape[1]:
-        return None
+        return False
+    numeric = len(find_flags(ranks.by_column, min(shape[0], 1000), shape[1]).others)
+    return min(draws, numeric) <= _MOST_NUMERIC_DRAWS or 2 * numeric <= shape[1]
+
+
+def as_table(ranks: DenseRanks, shape: tuple[int, int], with_rows: bool) -> TableRanks:
     # Bytes are widened, so that most tables share one compiled search.
-    by_column = frozen(ranks.by_column, np.promote_types(ranks.by_column.dtype, np.uint16))
-    return TableRanks(by_column, find_flags(ranks.by_column, *shape))
+    dtype = np.promote_types(ranks.by_column.dtype, np.uint16)
+    by_row = frozen(ranks.by_row, dtype) if with_rows else None
+    return TableRanks(frozen(ranks.by_column, dtype), find_flags(ranks.by_column, *shape), by_row)
 
 
-def new_table_search(ranks: TableRanks, count: int, classes: int) -> TableSearch:
+def new_table_search(ranks: TableRanks, count: int, tallies: int) -> TableSearch:
     gathered = aligned_empty((TOGETHER, padded(count) + LANES), np.int32)
     drawn = np.empty((2, len(ranks.flags.slots)), np.int32)
-    return TableSearch(*ranks, drawn, gathered, new_histogram(count, classes))
+    block = aligned_empty((blocks.SMALL_NODE, LANES), np.int32)
+    return TableSearch(*ranks, drawn, gathered, block, new_histogram(count, tallies))
 
 
 def list_candidates(search: TableSearch, rows: np.ndarray, features: np.ndarray) -> int:
@@ -80,8 +87,31 @@ def _gather(column: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> None:
         simd.store(ranks, at, shuffles.gather(column, rows[at:]))
 
 
-def table_cut(search: TableSearch, node: ForestNode, drawn: np.ndarray, ranks: np.ndarray) -> Cut:
-    """The best cut on the `drawn` features. `ranks` gets the node's ranks on the one chosen."""
+def choose_table_cut(search: Any) -> Compiled:
+    """For this numba type: the search for the best cut on the `drawn` features, which gives
+    `ranks` the node's ranks on the one chosen."""
+
+    def by_size(search: TableSearch, node: ForestNode, drawn: Any, ranks: Any) -> Cut:
+        if len(node.rows) > blocks.SMALL_NODE:
+            return _from_columns(search, node, drawn, ranks)
+        best = no_cut()
+        for first in range(0, len(drawn), LANES):
+            features, before = drawn[first : first + LANES], best.feature
+            blocks.fill_block(search.by_row, node.rows, features, search.block)
+            best = blocks.try_every_row(node, features, search.block, best)
+            if best.feature != before:
+                is_chosen = simd.load_first(features, 0, len(features)) == best.feature
+                lane = simd.lowest_bit(simd.bits(is_chosen))
+                blocks.copy_lane(search.block, lane, len(node.rows), ranks)
+        return best
+
+    if search[2] is types.none:
+        return lambda search, node, drawn, ranks: _from_columns(search, node, drawn, ranks)
+    return by_size
+
+
+@helper
+def _from_columns(search: TableSearch, node: ForestNode, drawn: Any, ranks: Any) -> Cut:
     flags = numerics = Index(0)
     for feature in drawn:
         search.drawn[0, flags] = search.drawn[1, numerics] = feature
