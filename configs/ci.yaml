@@ -32,3 +32,14 @@ experiments:
   - name: k-means
     params: {n_clusters: 10}
     algorithms: [kmeans.lloyd, kmeans.hamerly, kmeans.elkan]
+  - name: Regression
+    task: regress
+    data: {train: ../datasets/diabetes.csv, folds: 5}
+    scale: standard
+    algorithms:
+      - linear.ridge
+      - {name: linear.elastic_net, params: {alpha: 0.01}}
+      - tree.cart
+      - {name: forest.random, params: {n_estimators: 10}}
+      - {name: forest.extra, params: {n_estimators: 10}}
+      - svm.smo

@@ -53,6 +53,9 @@ class Algorithm:
     def estimator_class(self, task: str | None = None) -> Any:
         return pkgutil.resolve_name(f"{self.module}:{self.classes[self.task_for(task)]}")
 
+    def defaults(self, task: str | None = None) -> dict[str, Any]:
+        return self.estimator_class(task)().get_params(deep=False)
+
 
 def _softmax_gap(params: dict[str, Any]) -> float:
     """What the stopping rule proves. With no penalty, there may be no optimum."""

@@ -34,19 +34,22 @@ def list_algorithms(
     libraries = [find_library(name) for name in LIBRARY_NAMES]
     indent = " " * 4
     wrapper = textwrap.TextWrapper(
-        max(page_width(), 20), indent, indent, break_on_hyphens=False, break_long_words=False
+        max(page_width(), 20), indent, indent + "  ", break_on_hyphens=False, break_long_words=False
     )
     for name in names:
-        interface = signature_of(name)
-        offering = ", ".join(library.name for library in libraries if library.offers(name, {}))
-        parameters = [
-            key if default is REQUIRED else f"{key}={default}"
-            for key, default in interface.defaults.items()
-            if key not in _SET_BY_THE_RUN
-        ]
-        print(f"{name}: {ALGORITHMS[name].title}  [{offering}]")
-        print(wrapper.fill(ALGORITHMS[name].description))
-        print(wrapper.fill(", ".join(parameters) or "no parameters"))
+        algorithm = ALGORITHMS[name]
+        for task in algorithm.classes:
+            offers = (one for one in LIBRARY_NAMES if find_library(one, task).offers(name, {}))
+            parameters = [
+                key if default is REQUIRED else f"{key}={default}"
+                for key, default in signature_of(name, task).defaults.items()
+                if key not in _SET_BY_THE_RUN
+            ]
+            if task == algorithm.task:
+                print(f"{name}: {algorithm.title}")
+                print(wrapper.fill(algorithm.description))
+            offered = f"{task} [{', '.join(offers)}]: {', '.join(parameters) or 'no parameters'}"
+            print(wrapper.fill(offered))
     print("\nLibraries")
     for library in libraries:
         command = library.missing()

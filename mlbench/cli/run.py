@@ -85,7 +85,7 @@ def run(
     format: Format = None,
     task: Annotated[
         TaskName | None,
-        Option(help="`classify` takes any target for classes. `cluster` runs k-means."),
+        Option(help="Take the target for classes or for a quantity, or run k-means without it."),
     ] = None,
     metric: Annotated[
         str | None, Option(metavar="NAME", help=f"One of {', '.join(METRIC_NAMES)}.")

@@ -19,6 +19,13 @@ def log_loss(truth: np.ndarray, probabilities: np.ndarray, sample_weight: np.nda
     return np.average(-np.log(of_truth), weights=sample_weight)
 
 
+def r_squared(truth: np.ndarray, predicted: np.ndarray, sample_weight: np.ndarray) -> float:
+    """NaN if the truth does not vary. scikit-learn's would say 0 or 1."""
+    gaps = truth - truth[sample_weight.argmax()]
+    spread = sample_weight @ (gaps - np.average(gaps, weights=sample_weight)) ** 2
+    return 1 - sample_weight @ (truth - predicted) ** 2 / spread if spread else np.nan
+
+
 def area_under_roc(is_positive: np.ndarray, ranks: np.ndarray, sample_weight: np.ndarray) -> float:
     """The share of (positive, negative) pairs that are in order; an equal pair counts half.
 

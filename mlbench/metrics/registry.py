@@ -4,6 +4,7 @@ import math
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from mlbench.errors import InputError
@@ -14,6 +15,18 @@ Method = Literal["predict", "probabilities", "ranking"]
 
 def four_decimals(value: float) -> str:
     return f"{value:.4f}".removeprefix("0")
+
+
+def four_digits(value: float) -> str:
+    if 999.95 <= value < 1e7:
+        return f"{value:,.0f}"
+    if value == 0 or 1e-3 <= value < 1000:
+        return f"{value:#.4g}".removeprefix("0") if value else "0"
+    return f"{value:.3e}".replace("e+0", "e").replace("e-0", "e-").replace("e+", "e")
+
+
+def _share_explained(value: float) -> str:
+    return four_decimals(value) if value > -1 else f"-{four_digits(-value)}"
 
 
 def six_digits(value: float) -> str:
@@ -36,6 +49,7 @@ class Metric:
     method: Method = "predict"
     higher_is_better: bool = False  # then its best is 1
     is_share: bool = True  # from 0 to 1, so that one row more or less moves it by about 1 / rows
+    least: float = 0.0
     is_relative: bool = False  # it has the data's unit, so a margin is a share of it
     # The share of itself by which it may worsen unremarked: on one machine, and between two.
     tolerance: tuple[float, float] = (0.02, 0.05)
@@ -44,7 +58,7 @@ class Metric:
     aliases: tuple[str, ...] = ()
     is_always_scored: bool = False
     counts_rows: bool = False  # it is the share of rows that are wrong
-    needs_two_classes: bool = False  # in every set of test rows
+    needs_variety: bool = False  # every set of test rows must hold two targets that differ
     rarer_of_two: bool = False  # of two classes, only the rarer is ranked
     balances_classes: bool = False  # it brings `class_weight: balanced` with it
     judged_with: tuple[str, ...] = ()  # metrics that must not worsen either
@@ -53,6 +67,10 @@ class Metric:
     def loss_name(self) -> str:
         """A case's `metric`, which always names a figure to minimise."""
         return f"{self.name}_loss" if self.higher_is_better else self.name
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.least, 1 if self.is_share or self.higher_is_better else math.inf
 
     @property
     def heading(self) -> str:
@@ -67,6 +85,14 @@ class Metric:
 
 
 _OURS, _SKLEARN = "mlbench.metrics.functions", "sklearn.metrics"
+_in_own_unit = partial(
+    Metric,
+    task="regress",
+    is_share=False,
+    is_relative=True,
+    format=four_digits,
+    is_always_scored=True,
+)
 _ALL = [
     # The Hamming loss is the share of rows that are wrong, without the rounding of 1 − accuracy.
     Metric(
@@ -85,7 +111,7 @@ _ALL = [
         short_title="bal.err",
         aliases=("balanced",),
         is_always_scored=True,
-        needs_two_classes=True,
+        needs_variety=True,
         balances_classes=True,
     ),
     Metric(
@@ -96,7 +122,7 @@ _ALL = [
         method="ranking",
         higher_is_better=True,
         aliases=("roc_auc",),
-        needs_two_classes=True,
+        needs_variety=True,
     ),
     Metric(
         "log_loss",
@@ -116,7 +142,7 @@ _ALL = [
         {"average": "macro", "zero_division": math.nan},
         higher_is_better=True,
         aliases=("f1_macro",),
-        needs_two_classes=True,
+        needs_variety=True,
     ),
     Metric(
         "average_precision",
@@ -126,8 +152,23 @@ _ALL = [
         method="ranking",
         higher_is_better=True,
         short_title="avg.prec",
-        needs_two_classes=True,
+        needs_variety=True,
         rarer_of_two=True,
+    ),
+    _in_own_unit("rmse", "RMSE", function=f"{_SKLEARN}:root_mean_squared_error"),
+    _in_own_unit("mae", "MAE", function=f"{_SKLEARN}:mean_absolute_error"),
+    Metric(
+        "r2",
+        "R²",
+        "regress",
+        f"{_OURS}:r_squared",
+        higher_is_better=True,
+        is_share=False,
+        least=-math.inf,
+        format=_share_explained,
+        aliases=("r²", "r^2", "r_squared"),
+        is_always_scored=True,
+        needs_variety=True,
     ),
     Metric(
         "objective",
@@ -135,6 +176,7 @@ _ALL = [
         "cluster",
         None,
         is_share=False,
+        least=-math.inf,
         is_relative=True,
         tolerance=(0.001, 0.01),
         format=six_digits,
@@ -145,6 +187,10 @@ METRICS = {metric.name: metric for metric in _ALL}
 BY_LOSS_NAME = {metric.loss_name: metric for metric in _ALL}
 # Those that are computed from predictions, and that a config can ask for.
 METRIC_NAMES = tuple(metric.name for metric in _ALL if metric.function)
+
+
+def metrics_of(task: str) -> list[str]:
+    return [name for name in METRIC_NAMES if METRICS[name].task == task]
 
 
 def spell_metric(name: Any) -> Any:

@@ -49,12 +49,16 @@ class Library(ABC):
     """A column of the table. Importing an adapter must not import the library that it wraps.
 
     If it `is_tunable`, the runner looks for the threads, layout and solver that suit it best.
+    Its `task` chooses between the models of an algorithm that does several.
     """
 
     name: str
     title: str
     is_tunable = True
     is_traceable = True  # its fits can be timed again with fewer iterations
+
+    def __init__(self, task: str | None = None) -> None:
+        self.task = task
 
     def missing(self) -> str | None:
         """The command that installs the library, if it is absent."""

@@ -1,6 +1,7 @@
 """mlbench's objectives, computed in float64 from a peer's fitted model.
 
-`y` holds class positions, and `weights` may be None. Rows are widened a block at a time.
+`y` holds class positions or quantities, and `weights` may be None.
+Rows are widened a block at a time.
 """
 
 from collections.abc import Callable, Iterator
@@ -58,6 +59,14 @@ def softmax(X: Any, y: Any, weights: Any, coef: np.ndarray, intercept: Any, alph
     return float(np.average(losses, weights=weights) + alpha / 2 * np.sum(coef**2))
 
 
+def squares(X: Any, y: Any, weights: Any, coef: Any, intercept: Any, l1: float, l2: float) -> float:
+    """Mean squared error / 2 + l1·‖w‖₁ + l2/2·‖w‖²."""
+    coef = np.ravel(coef).astype(np.float64)
+    errors = _scores(X, coef[None], intercept)[:, 0] - y
+    penalty = l1 * np.abs(coef).sum() + l2 / 2 * coef @ coef
+    return float(np.average(errors**2, weights=weights) / 2 + penalty)
+
+
 def hinge(margins: np.ndarray) -> np.ndarray:
     return np.maximum(0, 1 - margins)
 
@@ -99,6 +108,13 @@ def rbf_dual(vectors: Any, signed_alphas: np.ndarray, gamma: float) -> float:
         squared = np.maximum(norms[rows, None] + norms - 2 * products, 0)
         quadratic += alphas[rows] @ np.exp(-gamma * squared) @ alphas
     return float(quadratic / 2 - np.abs(alphas).sum())
+
+
+def svr_dual(X: Any, y: np.ndarray, beta: np.ndarray, settings: dict[str, Any]) -> float:
+    """½βᵀKβ − yᵀβ + ε·‖β‖₁, with a β for every row."""
+    used, gamma = np.flatnonzero(beta), rbf_gamma(settings["gamma"], X)
+    linear = (1 + settings["epsilon"]) * np.abs(beta).sum() - (y - y.mean()) @ beta
+    return rbf_dual(X[used], beta[used], gamma) + float(linear)
 
 
 def rbf_gamma(gamma: float | str, X: Any) -> float:

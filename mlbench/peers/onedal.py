@@ -8,7 +8,8 @@ from typing import Any
 
 from mlbench.peers.library import Outcome, Problem, Unsupported
 from mlbench.peers.peer import Counterpart, Peer, missing_extra
-from mlbench.peers.scikit_learn import adapter, outcomes
+from mlbench.peers.scikit_learn import adapter, outcomes, regressors
+from mlbench.peers.scikit_learn.either_task import in_both_packages
 
 
 class _Fallbacks(logging.Handler):
@@ -44,22 +45,23 @@ def _lbfgs(problem: Problem, alpha: float, max_iter: int, tol: float) -> Any:
     )
 
 
+_BINS = "splits on at most 256 bins a column"
 _COUNTERPARTS = {
+    **in_both_packages("sklearnex", "Classifier", _BINS),
     "kmeans.lloyd": Counterpart(_kmeans, outcomes.kmeans),
-    "knn.brute": Counterpart(
-        partial(adapter.neighbors, "sklearnex", "brute"), solvers=adapter.exact_searches
-    ),
     "logistic.lbfgs": Counterpart(_lbfgs, outcomes.lbfgs),
     "svm.smo": Counterpart(partial(adapter.smo, "sklearnex"), outcomes.smo),
-    "forest.random": Counterpart(
-        partial(adapter.forest, "sklearnex"), notes=("splits on at most 256 bins a column",)
-    ),
+}
+_REGRESSORS = {
+    **in_both_packages("sklearnex", "Regressor", _BINS),
+    "linear.ridge": Counterpart(partial(regressors.ridge, "sklearnex"), regressors.describe_ridge),
+    "svm.smo": Counterpart(partial(regressors.svr, "sklearnex"), regressors.describe_svr),
 }
 
 
 class OneDal(Peer):
     name, title = "onedal", "oneDAL"
-    counterparts = _COUNTERPARTS
+    others, regressors = _COUNTERPARTS, _REGRESSORS
 
     def missing(self) -> str | None:
         return missing_extra("sklearnex")

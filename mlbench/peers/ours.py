@@ -47,7 +47,7 @@ class Mlbench(Library):
         return find(algorithm).raw_columns
 
     def create(self, algorithm: str, params: dict[str, Any], problem: Problem) -> Any:
-        return construct(find(algorithm).estimator_class(), params, problem)
+        return construct(find(algorithm).estimator_class(self.task), params, problem)
 
     def outcome(
         self, algorithm: str, params: dict[str, Any], model: Any, X: Any, y: Any, weights: Any

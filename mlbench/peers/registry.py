@@ -23,8 +23,8 @@ LIBRARY_NAMES = tuple(name for name in _ADAPTERS if name != "import")
 _PACKAGE_NAMES = {"scikit-learn": "sklearn", "sklearnex": "onedal", "faiss-cpu": "faiss"}
 
 
-def find_library(name: str) -> Library:
+def find_library(name: str, task: str | None = None) -> Library:
     if name not in _ADAPTERS:
         advice = suggestion(_PACKAGE_NAMES.get(name.lower(), name), LIBRARY_NAMES)
         raise InputError(f"{name!r} is not a library. {advice}")
-    return pkgutil.resolve_name(f"{__package__}.{_ADAPTERS[name]}")()
+    return pkgutil.resolve_name(f"{__package__}.{_ADAPTERS[name]}")(task)

@@ -22,9 +22,9 @@ _LARGEST = 1e18
 _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("folds", "search_folds"), (2, _LARGEST)),
     **dict.fromkeys(("rows", "threads", "cores", "max_iter"), (1, _LARGEST)),
-    **{name: (-1e-6, 1 + 1e-6) for name, metric in METRICS.items() if metric.is_share},
-    **dict.fromkeys(("objective", "extent", "points"), (-math.inf, math.inf)),
-    **dict.fromkeys(("jackknife", "peak_memory_bytes", "work"), (-_LARGEST, _LARGEST)),
+    **{name: (one.bounds[0] - 1e-6, one.bounds[1] + 1e-6) for name, one in METRICS.items()},
+    **dict.fromkeys(("jackknife", "extent", "points"), (-math.inf, math.inf)),
+    **dict.fromkeys(("peak_memory_bytes", "work"), (-_LARGEST, _LARGEST)),
     **dict.fromkeys(("loading", "preparing", "warming_up", "compiling"), (-_LARGEST, _LARGEST)),
 }
 _CHECKED_ELSEWHERE = ("config", "published", "params", "setting", "grid", "thread_pools")
@@ -92,6 +92,8 @@ def _in_sample(sample: Sample, case: CaseResult) -> Iterator[Damage]:
         found = _unpacked(packing.unpack_mistakes, sample.mistakes)
         if found is None or len(found) != (sample.test_rows or len(found)):
             yield "mistakes", "it does not hold one value for each test row"
+    if sample.pairs is not None and _unpacked(packing.unpack_pairs, sample.pairs) is None:
+        yield "pairs", "it cannot be unpacked"
 
 
 def _unpacked(unpack: Callable[[str], Any], packed: str) -> Any:

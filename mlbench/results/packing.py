@@ -31,6 +31,15 @@ def differing_predictions(first: str, second: str) -> int:
     return int((unpack_mistakes(first) != unpack_mistakes(second)).sum())
 
 
+def pack_pairs(truth: np.ndarray, predicted: np.ndarray) -> str:
+    return _pack(np.stack([truth, predicted]), "<f8")
+
+
+def unpack_pairs(packed: str) -> np.ndarray:
+    """The true quantities, and the predicted ones."""
+    return _unpack(packed, "<f8").reshape(2, -1)
+
+
 def pack_map(values: np.ndarray) -> str:
     """A square of small whole numbers. Its first row is the bottom one."""
     return _pack(values, "<u2")

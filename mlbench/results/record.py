@@ -38,7 +38,8 @@ class Scored(BaseModel):
 class Sample(Scored):
     """One fit and predict, apart from its times.
 
-    `mistakes` is packed by `results.packing`. `answer` is a hash of the clusters or neighbours.
+    `mistakes` is packed by `results.packing`, and so are `pairs`: the true and the predicted
+    quantities of a few rows. `answer` is a hash of the clusters or neighbours.
     `jackknife` is the metric on a single test set, with each slice of it left out in turn.
     `busy` says that other programs disturbed its times. `chosen` is how a peer was found to run
     best, such as its threads or solver.
@@ -61,6 +62,7 @@ class Sample(Scored):
     peak_memory_bytes: int | None = None
     baseline_memory_bytes: int | None = None
     mistakes: str | None = None
+    pairs: str | None = None
     answer: str | None = None
 
     @property

@@ -35,7 +35,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path, spool: Spool | None = Non
     # Cases that use no target can share the rows of those that do.
     task = max((case.task_entry for case in cases), key=lambda task: task.is_supervised)
     loaded = plan.loaded.pop(name, None)
-    prepared, notes = loaded or load_prepared(data, seed, task, plan.config.task is not None)
+    prepared, notes = loaded or load_prepared(data, seed, task, bool(plan.tasks.get(name)))
     search_folds = max(case.search_folds or 0 for case in cases)
     if prepared.units < 2 * search_folds:
         raise InputError(f"it is too small to search on {search_folds} folds.", data.train or name)

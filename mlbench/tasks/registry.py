@@ -8,7 +8,11 @@ if TYPE_CHECKING:
     from mlbench.tasks.task import Task
 
 # An imported class belongs to the first that claims it. A clusterer may well have `predict`.
-_PATHS = {"cluster": "cluster:Clustering", "classify": "classify.task:Classification"}
+_PATHS = {
+    "cluster": "cluster:Clustering",
+    "classify": "classify.task:Classification",
+    "regress": "regress.task:Regression",
+}
 TASK_NAMES = tuple(_PATHS)
 DEFAULT_TASK = "classify"
 

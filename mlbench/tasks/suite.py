@@ -1,5 +1,6 @@
 """The experiments that a task proposes for a data file, in a config's own words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.prepared import PreparedData
+
+_FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
+_MOST_EXACT_SVM_ROWS = 50_000
+_FEW_ROWS = 2000
+_SEARCHES = "knn.brute", "knn.kd_tree", "knn.filtered"
+_MOST_KD_TREE_COLUMNS, _FEWEST_FILTERED_ROWS = 16, 10_000
 
 
 @dataclass
@@ -36,6 +43,41 @@ def row(name: str, **params: Any) -> dict[str, Any]:
 def best_of(name: str, *others: str, **params: Any) -> dict[str, Any]:
     """A row that `others` could also fill, with the same parameters, though more slowly."""
     return row(name, **params) | {"others": [other for other in others if other != name]}
+
+
+def folds_by_size(prepared: PreparedData) -> int | None:
+    """None for a test file, or for rows so many that holding out a quarter is enough."""
+    rows = len(prepared.train.y)
+    folds = next((folds for most, folds in _FOLDS_UP_TO_ROWS if rows <= most), None)
+    return None if prepared.test or folds is None else min(folds, prepared.units)
+
+
+def encoded_width(prepared: PreparedData) -> int:
+    """The columns, once the nominal ones are one-hot."""
+    extra = sum(count - 1 for count in prepared.nominal.values() if count > 2)
+    return prepared.train.X.shape[1] + extra
+
+
+def local_families(
+    prepared: PreparedData, keys: dict[str, Any], kernel_row: Callable[..., dict[str, Any]] = row
+) -> list[Family]:
+    """Neighbours and kernels. They may be slow, so they belong at the end of a suite."""
+    rows = len(prepared.train.y)
+    search = "knn.filtered" if rows >= _FEWEST_FILTERED_ROWS else "knn.brute"
+    search = "knn.kd_tree" if encoded_width(prepared) <= _MOST_KD_TREE_COLUMNS else search
+    neighbours = best_of(search, *_SEARCHES, n_neighbors=1 if rows < 50 else 5)
+    why = "gamma follows the columns' variance. More rows bear a larger C."
+    kernel = {"C": 1.0 if rows <= _FEW_ROWS else 4.0, "gamma": "scale"}
+    if rows <= _MOST_EXACT_SVM_ROWS:
+        both = [neighbours, kernel_row("svm.smo", **kernel)]
+        return [Family("Neighbours and kernels", why, both, keys)]
+    why += " scikit-learn's counterpart would take 30 kB a row."
+    return [
+        Family(
+            "Kernels", why, [kernel_row("svm.rks", **kernel)], keys | {"libraries": ["mlbench"]}
+        ),
+        Family("Neighbours", "The search is exact.", [neighbours], keys),
+    ]
 
 
 def choose_scale(prepared: PreparedData) -> str:

@@ -25,6 +25,17 @@ class Yardstick:
     action: str
 
 
+def declared_kind(estimator: Any) -> str | None:
+    """ "classifier" or "regressor", if a model or its class says so in scikit-learn's way."""
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils import get_tags
+
+    if isinstance(estimator, type):
+        kinds = {"regressor": RegressorMixin, "classifier": ClassifierMixin}
+        return next((name for name, kind in kinds.items() if issubclass(estimator, kind)), None)
+    return get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
+
+
 class Task(ABC):
     name: str
     model_noun: str
@@ -32,6 +43,7 @@ class Task(ABC):
     best_title: str
     yardstick: Yardstick | None = None
     has_classes = False
+    has_quantities = False
 
     @property
     def is_supervised(self) -> bool:
@@ -47,6 +59,10 @@ class Task(ABC):
     ) -> list[np.ndarray]:
         """The training and test targets as a run holds them. Refuses a target of the wrong kind,
         unless the user insists."""
+
+    def remark_on(self, target: Attribute, y: np.ndarray) -> str:
+        """What to tell a user who did not ask for this task, given the encoded target."""
+        return ""
 
     def labels(self, target: Attribute, ys: list[np.ndarray]) -> np.ndarray | None:
         """The file's own label for each code that a model may predict, given the targets as they
@@ -74,6 +90,10 @@ class Task(ABC):
 
 class SupervisedTask(Task):
     """Its models learn from the target, and are scored on rows that they have not seen."""
+
+    @abstractmethod
+    def suits(self, target: Attribute, y: np.ndarray) -> bool:
+        """Whether a target looks like one of this task's. `y` has no missing value."""
 
     @abstractmethod
     def prediction_method(self, model: Any, metric: Metric) -> str:

@@ -42,7 +42,7 @@ class Committee(Composite):
     estimators: Any
     estimators_: list[Any]
     _task: ClassVar[str]
-    _default_parts: ClassVar[tuple[str, ...]]
+    default_parts: ClassVar[tuple[str, ...]]
     _parameter_constraints: ClassVar = {
         "estimators": [list, tuple, None],
         "random_state": ["random_state"],
@@ -50,7 +50,7 @@ class Committee(Composite):
 
     def _parts(self) -> list[Any]:
         if self.estimators is None:
-            return [create(name, self._task) for name in self._default_parts]
+            return [create(name, self._task) for name in self.default_parts]
         pairs = [pair for pair in self.estimators if isinstance(pair, list | tuple)]
         parts = [pair[1] for pair in pairs if len(pair) == 2 and hasattr(pair[1], "fit")]
         if not parts or len(parts) != len(self.estimators):
@@ -69,7 +69,7 @@ class Committee(Composite):
 
 
 class ClassCommittee(Committee, CompositeClassifier):
-    _task, _default_parts = "classify", ("logistic.sgd", "logistic.kernel_sgd")
+    _task, default_parts = "classify", ("logistic.sgd", "logistic.kernel_sgd")
 
     def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
         return opinions(model, X, width, seen)
@@ -79,7 +79,7 @@ class ClassCommittee(Committee, CompositeClassifier):
 
 
 class QuantityCommittee(Committee, CompositeRegressor):
-    _task, _default_parts = "regress", ("linear.ridge", "forest.extra")
+    _task, default_parts = "regress", ("linear.ridge", "forest.extra")
 
     def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
         return np.reshape(model.predict(X), (X.shape[0], 1))

@@ -5,21 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mlbench.data import limits
-from mlbench.data.dataset import Numbered
+from mlbench.data.dataset import Dataset, Numbered
 from mlbench.errors import InputError
 from mlbench.experiment.auto.saved_config import config_text
 from mlbench.experiment.config.document import Document
 from mlbench.experiment.config.model import Config, Data
 from mlbench.experiment.config.resolve import Overrides
+from mlbench.experiment.config.tasks import foreign_metric
 from mlbench.experiment.planning.plan import Plan, plan_document
 from mlbench.experiment.planning.selection import check_patterns, is_picked
 from mlbench.experiment.prepare.reading import read_data
 from mlbench.experiment.prepare.sources import prepare
 from mlbench.metrics.registry import find_metric
 from mlbench.peers.registry import find_library
-from mlbench.tasks.registry import DEFAULT_TASK, find_task
+from mlbench.tasks.registry import DEFAULT_TASK, TASK_NAMES, find_task
 from mlbench.tasks.suite import Family
+from mlbench.tasks.task import SupervisedTask, Task
 from mlbench.wording import quoted
 
 DEFAULT_BUDGET = 120
@@ -35,16 +39,21 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
     """The config's paths are relative to `config_path`, where the caller may save it."""
     if options.data:
         raise InputError("this is data already, so --data has no config to go with.", file)
-    data, task = options.data_of(file), find_task(options.task or DEFAULT_TASK)
-    metric = find_metric(options.metric) if options.metric else None
-    if not task.is_supervised and (metric or data.test or data.group):
-        raise InputError(f"--metric, --test and --group do not go with --task {task.name}.")
+    data, metric = options.data_of(file), find_metric(options.metric) if options.metric else None
+    asked = find_task(options.task) if options.task else None
+    if asked and not asked.is_supervised and (metric or data.test or data.group):
+        raise InputError(f"--metric, --test and --group do not go with --task {asked.name}.")
+    if asked and metric and metric.task != asked.name:
+        raise InputError(foreign_metric(metric.name, asked.name))
     train, test = read_data(data, options.seed or 0, target_by_name=True)
-    prepared, notes = prepare(train, test, data, task, insist=options.task is not None)
+    task = asked or (find_task(metric.task) if metric else _task_that_suits(train))
+    prepared, notes = prepare(train, test, data, task, insist=asked is not None)
     suite = task.suite(prepared, train, metric, file)
     if task.is_supervised:
         other = "" if options.target else " To choose another: --target NAME."
         notes.insert(0, f"The target is the column {quoted(train.target.name)}.{other}")
+    if not asked and (remark := task.remark_on(train.target, prepared.train.y)):
+        notes.insert(1, remark)
     notes += suite.notes
     data.folds = suite.folds
     if not isinstance(train.attributes, Numbered):
@@ -55,13 +64,13 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
 
     path, families = (
         (config_path or Path("config.yaml")).absolute(),
-        _chosen(suite.families, options),
+        _chosen(suite.families, options, task.name),
     )
     defaults = {key: field.default for key, field in Config.model_fields.items()}
     config = {
         "name": file.name.partition(".")[0] or "run",
         "data": _described(data, path.parent.resolve(), task.is_supervised),
-        "task": options.task if task.is_supervised else None,
+        "task": task.name if task.is_supervised and (asked or task.name != DEFAULT_TASK) else None,
         "metric": suite.metric,
         "libraries": list(options.libraries or defaults["libraries"]),
         "baseline": options.baseline,
@@ -81,13 +90,22 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
     return Proposal(plan, text)
 
 
-def _chosen(families: list[Family], options: Overrides) -> list[Family]:
+def _task_that_suits(train: Dataset) -> Task:
+    """If none does, the default task says why it cannot take the target."""
+    y, tasks = train.y[~np.isnan(train.y)], map(find_task, TASK_NAMES)
+    fitting = (
+        one for one in tasks if isinstance(one, SupervisedTask) and one.suits(train.target, y)
+    )
+    return next(fitting, find_task(DEFAULT_TASK))
+
+
+def _chosen(families: list[Family], options: Overrides, task: str) -> list[Family]:
     def names(row: dict[str, Any]) -> list[str]:
         return [row["name"], row.get("label", row["name"])]
 
     rows = [row for family in families for row in family.algorithms]
     for row in rows:
-        row["name"] = _variant([row["name"], *row.pop("others", ())], options)
+        row["name"] = _variant([row["name"], *row.pop("others", ())], options, task)
     check_patterns(options.only, [name for row in rows for name in names(row)])
     for family in families:
         family.algorithms = [
@@ -98,9 +116,9 @@ def _chosen(families: list[Family], options: Overrides) -> list[Family]:
     return [family for family in families if family.algorithms]
 
 
-def _variant(names: list[str], options: Overrides) -> str:
+def _variant(names: list[str], options: Overrides, task: str) -> str:
     """The first that `--only` picks, and that most of the `--libraries` have."""
-    libraries = [find_library(name) for name in options.libraries or ()]
+    libraries = [find_library(name, task) for name in options.libraries or ()]
 
     def merit(name: str) -> tuple[bool, int]:
         return is_picked([name], options.only), sum(one.offers(name, {}) for one in libraries)

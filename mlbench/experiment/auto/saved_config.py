@@ -4,7 +4,8 @@ import textwrap
 from typing import Any
 
 from mlbench.experiment.config.document import as_yaml
-from mlbench.metrics.registry import METRIC_NAMES
+from mlbench.metrics.registry import metrics_of
+from mlbench.tasks.registry import DEFAULT_TASK
 from mlbench.wording import printable
 
 _HEADING = "Chosen by mlbench to suit the data. Edit it, and give this file to `mlbench run`."
@@ -16,7 +17,6 @@ _COMMENTS = {
     "copies": "`allow` splits and scores them as usual",
     "folds": "without `folds` or `test`, a quarter is held out",
     "task": "whatever the target looks like",
-    "metric": ", ".join(METRIC_NAMES),
     "libraries": "see `mlbench list`",
     "budget": "seconds for the whole run",
     "repeats": "as far as the budget allows",
@@ -26,9 +26,11 @@ _COMMENTS = {
 
 def config_text(config: dict[str, Any], notes: list[str], reasons: list[str]) -> str:
     """`reasons` has a sentence for each experiment."""
+    task = config.get("task", DEFAULT_TASK)
+    comments = _COMMENTS | {"metric": ", ".join(metrics_of(task))}
     text = "".join(f"# {printable(note)}\n" for note in [_HEADING, *notes])
     for line in as_yaml({k: v for k, v in config.items() if k != "experiments"}).splitlines():
-        comment = _COMMENTS.get(line.partition(":")[0].strip())
+        comment = comments.get(line.partition(":")[0].strip())
         text += f"{line}  # {comment}\n" if comment else f"{line}\n"
     text += "experiments:\n"
     for experiment, reason in zip(config["experiments"], reasons):

@@ -97,7 +97,9 @@ class Experiment(Section):
     grid: Grid = Field(default_factory=dict)
     search_folds: Folds = 3
     warm_start: bool = False
+    task: TaskName | None = None
     scale: Scale = "none"
+    scale_target: bool | None = None
     metric: MetricName | None = None
     class_weight: Literal["balanced", "none"] | None = None
     data: Data | None = None

@@ -13,8 +13,8 @@ from mlbench.errors import InputError
 from mlbench.experiment.config.document import Document, Place
 from mlbench.experiment.config.memory import WORKER_SHARE, usable_memory
 from mlbench.experiment.config.model import Config, Data
+from mlbench.experiment.config.tasks import resolve_tasks
 from mlbench.experiment.planning.sweeps import spread_lists
-from mlbench.metrics.registry import METRICS, find_metric
 from mlbench.peers.registry import LIBRARY_NAMES, find_library
 from mlbench.wording import suggestion
 
@@ -69,7 +69,7 @@ def resolve_config(document: Document, overrides: Overrides) -> Config:
     spread_lists(document)
     config = Config.from_document(document)
     config.name = config.name or document.path.stem
-    for key in ("threads", "repeats", "timeout", "seed", "budget", "task"):
+    for key in ("threads", "repeats", "timeout", "seed", "budget"):
         if getattr(overrides, key) is not None:
             setattr(config, key, getattr(overrides, key))
     for experiment in config.experiments:
@@ -85,15 +85,7 @@ def resolve_config(document: Document, overrides: Overrides) -> Config:
     _resolve_libraries(config, document, overrides)
     _resolve_data(config, document, overrides)
     _name_experiments(config, document)
-    written = config.metric
-    config.metric = find_metric(overrides.metric).name if overrides.metric else written
-    for experiment in config.experiments:
-        own = experiment.metric or written
-        experiment.metric = config.metric if overrides.metric else own
-        is_balanced = METRICS[experiment.metric].balances_classes
-        if METRICS[own].balances_classes and not is_balanced:
-            experiment.class_weight = None  # it went with that metric
-        experiment.class_weight = experiment.class_weight or ("balanced" if is_balanced else "none")
+    resolve_tasks(config, document, overrides.task, overrides.metric)
     shared = [config.data] if config.data else config.datasets
     if "repeats" not in config.model_fields_set and any(data.folds for data in shared):
         config.repeats = 1

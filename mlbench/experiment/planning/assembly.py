@@ -14,11 +14,11 @@ from mlbench.peers.registry import find_library
 ONE, SEVERAL, STEPS = ("estimator", "final_estimator"), "estimators", "steps"
 
 
-def home_of(algorithm: str, library: str = "mlbench") -> Library:
+def home_of(algorithm: str, library: str = "mlbench", task: str | None = None) -> Library:
     """The library that makes `algorithm` as a part of one of `library`'s."""
     if ":" in algorithm:
-        return find_library("import")
-    return find_library("mlbench" if library in OWN_LIBRARIES else library)
+        return find_library("import", task)
+    return find_library("mlbench" if library in OWN_LIBRARIES else library, task)
 
 
 def create_model(library: Library, algorithm: str, params: dict[str, Any], problem: Problem) -> Any:
@@ -27,7 +27,8 @@ def create_model(library: Library, algorithm: str, params: dict[str, Any], probl
 
     def create_part(part: dict[str, Any]) -> Any:
         name, built = part["name"], with_parts(part["name"], part["params"])
-        return home_of(name, library.name).create(name, built, replace(problem, seed=next(seeds)))
+        home = home_of(name, library.name, library.task)
+        return home.create(name, built, replace(problem, seed=next(seeds)))
 
     def with_parts(name: str, given: dict[str, Any]) -> dict[str, Any]:
         built = {key: create_part(given[key]) for key in ONE if given.get(key)}

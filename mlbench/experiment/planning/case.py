@@ -34,6 +34,7 @@ class Case(BaseModel):
     params: dict[str, Any]
     task: str = "classify"
     scale: str = "none"
+    scales_target: bool = False
     metric: str = "error"
     class_weight: Literal["balanced"] | None = None
     against: str | None = None

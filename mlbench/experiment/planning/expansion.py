@@ -17,10 +17,11 @@ class Promises:
     def __init__(self, variants: list[Variant]) -> None:
         self._groups: dict[str, int] = {}
         # A parameter that only some of a promise's variants have, such as a leaf size, is a means.
-        self._shared: dict[str | None, set[str]] = {}
+        self._shared: dict[tuple[str | None, str], set[str]] = {}
         for variant in variants:
             keys = set(variant.interface.defaults) - MEANS_ONLY
-            self._shared.setdefault(variant.interface.promise, keys).intersection_update(keys)
+            kind = variant.interface.promise, variant.interface.task.name
+            self._shared.setdefault(kind, keys).intersection_update(keys)
 
     def bind(self, case: Case, experiment: Experiment, variant: Variant) -> None:
         promise = variant.interface.promise
@@ -29,8 +30,10 @@ class Promises:
         if experiment.agree:
             case.promise, key = "predictions", case.experiment
         elif promise and not variant.grid and (promise != "neighbours" or predicts_classes):
-            settings = [variant.settings[name] for name in sorted(self._shared[promise])]
+            shared = sorted(self._shared[promise, case.task])
+            settings = [variant.settings[name] for name in shared]
             problem = case.dataset, case.rows, case.threads, case.scale, case.class_weight
+            settings += [case.task, case.scales_target]
             case.promise, key = promise, (promise, problem, settings)
         else:
             return
@@ -43,7 +46,7 @@ def libraries_for(variant: Variant, libraries: list[str]) -> list[str]:
         return ["import"]
     return [
         library.name
-        for library in map(find_library, libraries)
+        for library in (find_library(one, variant.interface.task.name) for one in libraries)
         if all(library.offers(name, variant.params | setting) for setting in settings)
     ]
 
@@ -55,6 +58,9 @@ def cases_of(
     is_own, task = library in OWN_LIBRARIES, variant.interface.task
     metric = METRICS[experiment.metric or task.default_metric]
     metric = metric if metric.task == task.name else METRICS[task.default_metric]
+    # A class of the user's own may need the target as it is, for a Poisson loss say.
+    scales_target = ":" not in variant.interface.name
+    scales_target = scales_target if experiment.scale_target is None else experiment.scale_target
     case = Case(
         dataset=dataset,
         experiment=experiment.name or "",
@@ -64,6 +70,7 @@ def cases_of(
         params=variant.own_params | variant.params if is_own else variant.params,
         task=task.name,
         scale=experiment.scale,
+        scales_target=task.has_quantities and scales_target,
         metric=metric.loss_name,
         against=variant.against,
         folds=folds if task.is_supervised else None,

@@ -59,29 +59,30 @@ class Interface(Signature):
     promise: str | None
 
 
-def signature_of(name: str) -> Signature:
+def signature_of(name: str, task: str | None = None) -> Signature:
     """For a registered name, or an import path such as `my_package.models:MySvm`."""
-    estimator = _import(name) if ":" in name else find(name).estimator_class()
+    estimator = _import(name) if ":" in name else find(name).estimator_class(task)
     try:
         return Signature(name, estimator, *parameters_of(estimator), example=estimator)
     except Exception as error:
         raise InputError(f"cannot read the parameters of {name!r}: {error}") from error
 
 
-def with_task(signature: Signature) -> Interface:
+def with_task(signature: Signature, wanted: str) -> Interface:
+    """With the `wanted` task if it can do that, and otherwise with its own."""
     name, last = signature.name, final_step(signature.example)
     if ":" not in name:
         algorithm = find(name)
-        return Interface(
-            **vars(signature), task=find_task(algorithm.task), promise=algorithm.promise
-        )
-    tasks = list(map(find_task, TASK_NAMES))
+        task = find_task(algorithm.task_for(wanted))
+        return Interface(**vars(signature), task=task, promise=algorithm.promise)
+    tasks = sorted(
+        map(find_task, TASK_NAMES), key=lambda one: (one.is_supervised, one.name != wanted)
+    )
     for task in tasks:
         if hasattr(last, "fit") and task.claims(last, parameters_of(last)[0]):
             return Interface(**vars(signature), task=task, promise=None)
-    kinds = " nor a ".join(sorted(task.model_noun for task in tasks))
     what = repr(name) if last is signature.example else f"the last step of {name!r}"
-    raise InputError(f"{what} is neither a {kinds}, or has no `predict`.")
+    raise InputError(f"{what} has no `predict`, and is not a clusterer.")
 
 
 def _import(path: str) -> Any:
@@ -93,9 +94,9 @@ def _import(path: str) -> Any:
         raise InputError(f"importing {path!r} raised {type(error).__name__}: {error}") from error
 
 
-def check_name(name: str, document: Document, place: Place) -> Signature:
+def check_name(name: str, task: str, document: Document, place: Place) -> Signature:
     try:
-        return signature_of(name)
+        return signature_of(name, task)
     except InputError as error:
         module, _, last = name.rpartition(".")
         dotted_class = (

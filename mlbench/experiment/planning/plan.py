@@ -24,18 +24,21 @@ from mlbench.experiment.planning.selection import check_patterns, is_picked
 from mlbench.experiment.planning.sweeps import Point, data_of, points_of
 from mlbench.experiment.planning.variants import Variant, check_variants
 from mlbench.peers.registry import LIBRARY_NAMES, find_library
+from mlbench.tasks.registry import DEFAULT_TASK
 from mlbench.wording import suggestion
 
 
 @dataclass
 class Plan:
     """`absent` maps each library that is not installed to the command that installs it.
+    `tasks` has each supervised dataset's task, or None where the config left it to the default.
     A budget counts from `started`. `loaded` holds datasets that planning had to read, with their
     notes, until they are staged."""
 
     config: Config
     import_paths: list[str]
     datasets: dict[str, Data] = field(default_factory=dict)
+    tasks: dict[str, str | None] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
     absent: dict[str, str] = field(default_factory=dict)
     published: Published | None = None
@@ -118,7 +121,7 @@ def _add_cases(
 ) -> None:
     data = point.data
     for library in libraries_for(variant, experiment.libraries):
-        dataset = _dataset_name(plan.datasets, data)
+        dataset = _dataset_name(plan, data, experiment, variant)
         cases = cases_of(variant, experiment, library, dataset, data.folds)
         point.mark(cases)
         if library in OWN_LIBRARIES:
@@ -126,11 +129,19 @@ def _add_cases(
         plan.cases += cases
 
 
-def _dataset_name(datasets: dict[str, Data], data: Data) -> str:
-    """The name of `data` in `datasets`, where it is added if new."""
+def _dataset_name(plan: Plan, data: Data, experiment: Experiment, variant: Variant) -> str:
+    """The name of `data` in the plan, where it is added if new. Each task reads its target in its
+    own way, and so has its own copy."""
     stem = data.train.name if data.train else (data.name or data.generate or "").rpartition(":")[2]
-    name, copies = stem, 1
-    while datasets.setdefault(name, data) != data:
+    name, copies, task = stem, 1, variant.interface.task
+
+    def is_for_another_task() -> bool:
+        had = plan.tasks.get(name, task.name) or DEFAULT_TASK
+        return task.is_supervised and had != task.name
+
+    while plan.datasets.setdefault(name, data) != data or is_for_another_task():
         copies += 1
         name = f"{stem} ({copies})"
+    if task.is_supervised:
+        plan.tasks[name] = plan.tasks.get(name) or experiment.task
     return name

@@ -15,6 +15,7 @@ from mlbench.experiment.planning.parameters import (
 )
 from mlbench.experiment.search import warm_starts
 from mlbench.experiment.search.grids import describe_setting, describe_value, settings_of
+from mlbench.tasks.registry import DEFAULT_TASK
 from mlbench.wording import suggestion
 
 
@@ -45,9 +46,16 @@ def check_variants(
 ) -> list[Variant]:
     """The experiment's own parameters and grid go to those of its algorithms that take them."""
     variants, shared = [], _first_setting(experiment, place)
+    task = experiment.task or DEFAULT_TASK
     for at, entry in enumerate(experiment.algorithms):
         here = (*place, "algorithms", at)
-        interface = check_algorithm(entry.name, _first_setting(entry, here), shared, document, here)
+        interface = check_algorithm(
+            entry.name, task, _first_setting(entry, here), shared, document, here
+        )
+        if interface.task.is_supervised and interface.task.name != task:
+            found = f"{entry.name} is a {interface.task.model_noun}, and the task here is {task}"
+            advice = f"Choose another algorithm, or add `task: {interface.task.name}`."
+            raise document.error((*here, "name"), f"{found}. {advice}")
         variants.append(Variant(interface, entry.label, here))
     interfaces = [variant.interface for variant in variants]
     for section in ("params", "grid"):
@@ -81,7 +89,8 @@ def _take(
     variant: Variant, source: Experiment | Entry, keys: set[str], document: Document, place: Place
 ) -> None:
     def checked(key: str, value: Any, *inner: str | int) -> Any:
-        return check_parameter(variant.interface, key, value, document, (*place, *inner))
+        task = variant.interface.task.name
+        return check_parameter(variant.interface, task, key, value, document, (*place, *inner))
 
     for key in filter(keys.__contains__, source.params):
         variant.params[key] = checked(key, source.params[key], "params", key)

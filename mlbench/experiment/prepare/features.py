@@ -11,7 +11,7 @@ from mlbench.data.dataset import Attribute, Dataset, Kind, Numbered
 from mlbench.data.reader import as_dense, columns_of_kind
 from mlbench.experiment.prepare.leaks.copies import distinct_rows
 from mlbench.experiment.prepare.leaks.identifiers import find_identifiers
-from mlbench.experiment.prepare.leaks.recodings import find_recodings
+from mlbench.experiment.prepare.leaks.recodings import find_conversions, find_recodings
 from mlbench.experiment.prepare.leaks.row_hashes import block_hashes
 from mlbench.tasks.classify.targets import looks_like_classes
 from mlbench.wording import how_to_keep, listed
@@ -43,7 +43,7 @@ class Features:
         return sparse.csr_array((X.data[kept], places[kept], starts), shape=shape)
 
 
-def choose_features(sets: list[Dataset], keep: list[str]) -> Features:
+def choose_features(sets: list[Dataset], keep: list[str], has_quantities: bool = False) -> Features:
     """Leaks are judged on the training rows, which come first in `sets`."""
     train = sets[0]
     features = _in_use(sets)
@@ -68,7 +68,9 @@ def choose_features(sets: list[Dataset], keep: list[str]) -> Features:
         features.leaks += leave_out(identifiers, "Row numbers and identifiers are left out")
         if any(_repeats(X[:, [at]], rows) for at in left_out.intersection(identifiers)):
             features.notes[-1] += " To hold out the rows of one value together: --group NAME."
-        features.leaks += leave_out(_recodings(X, train), "Left out, as the target recoded")
+        features.leaks += leave_out(
+            _recodings(X, train, has_quantities), "Left out, as the target recoded"
+        )
 
     features.columns = np.delete(features.columns, list(left_out))
     features.attributes = Numbered(range(len(features.columns)))  # LIBSVM's have no names to keep
@@ -94,12 +96,14 @@ def _repeats(column: Any, rows: np.ndarray) -> bool:
     return len(np.unique(as_dense(column)[rows], equal_nan=False)) < 0.9 * len(rows)
 
 
-def _recodings(X: Any, train: Dataset) -> list[int]:
+def _recodings(X: Any, train: Dataset, has_quantities: bool) -> list[int]:
     labelled = ~np.isnan(train.y)
     classes, y = np.unique(train.y[labelled], return_inverse=True)
-    if len(classes) < 2 or not looks_like_classes(train.target, train.y[labelled]):
+    X = X if labelled.all() else X[labelled]
+    if len(classes) < 2:
         return []
-    return find_recodings(X if labelled.all() else X[labelled], y)
+    found = find_recodings(X, y) if looks_like_classes(train.target, train.y[labelled]) else []
+    return found or (find_conversions(X, train.y[labelled]) if has_quantities else [])
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def prepare(
     ys = [one.y[rows] for one, rows in zip(sets, kept)]
     ys = task.encode_target(train.target, ys, insist, files[0])
 
-    features = choose_features(sets, data.keep)
+    features = choose_features(sets, data.keep, task.has_quantities)
     if not len(features.columns):
         why = " ".join(["it has no numeric or nominal column to learn from.", *features.notes])
         raise InputError(why, files[0])

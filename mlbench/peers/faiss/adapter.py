@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from mlbench.peers.library import Outcome, Problem, Unsupported
-from mlbench.peers.peer import Counterpart, Peer, missing_extra
+from mlbench.peers.peer import Counterpart, Peer, averaging, missing_extra
 from mlbench.peers.scikit_learn import outcomes
 
 
@@ -28,11 +28,12 @@ _COUNTERPARTS = {
     "kmeans.lloyd": Counterpart(_kmeans, outcomes.kmeans),
     "knn.brute": Counterpart(_neighbors),
 }
+_REGRESSORS = {"knn.brute": averaging(_COUNTERPARTS["knn.brute"])}
 
 
 class Faiss(Peer):
     name = title = "faiss"
-    counterparts = _COUNTERPARTS
+    others, regressors = _COUNTERPARTS, _REGRESSORS
 
     def missing(self) -> str | None:
         return missing_extra("faiss")

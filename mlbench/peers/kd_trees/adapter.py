@@ -1,10 +1,10 @@
-"""Two libraries that offer only a k-d tree. The vote is added here."""
+"""Two libraries that offer only a k-d tree. The vote or the mean is added here."""
 
 from importlib import import_module, metadata
 from typing import Any
 
 from mlbench.peers.library import Problem, Unsupported
-from mlbench.peers.peer import Counterpart, Peer, missing_extra
+from mlbench.peers.peer import Counterpart, Peer, averaging, missing_extra
 
 
 def _estimators(problem: Problem) -> Any:
@@ -29,7 +29,7 @@ _PYKDTREE = {"knn.kd_tree": Counterpart(_pykdtree)}
 
 class Scipy(Peer):
     name, title = "scipy", "SciPy"
-    counterparts = _SCIPY
+    others, regressors = _SCIPY, {name: averaging(one) for name, one in _SCIPY.items()}
 
     def version(self) -> str:
         return metadata.version("scipy")
@@ -37,7 +37,7 @@ class Scipy(Peer):
 
 class Pykdtree(Peer):
     name = title = "pykdtree"
-    counterparts = _PYKDTREE
+    others, regressors = _PYKDTREE, {name: averaging(one) for name, one in _PYKDTREE.items()}
 
     def missing(self) -> str | None:
         return missing_extra("pykdtree")

@@ -1,4 +1,4 @@
-"""scikit-learn's counterparts, each set up to solve mlbench's problem.
+"""scikit-learn's classifiers and clusterers, each set up to solve mlbench's problem.
 
 The builders that take `package` also serve oneDAL, which mirrors scikit-learn's modules.
 """
@@ -11,19 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.peers.construction import construct
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.peers.peer import Counterpart, Peer
 from mlbench.peers.scikit_learn import outcomes
+from mlbench.peers.scikit_learn.either_task import COMPOSITES, in_scikit_learn, make, svm_params
+from mlbench.peers.scikit_learn.regressors import REGRESSORS
 
-_COMPOSITES = "mlbench.peers.scikit_learn.composites"
-# Beyond these sizes a solver cannot win, and even one try of it would be slow.
-_MOST_KD_TREE_COLUMNS = 32
+# Beyond this size a solver cannot win, and even one try of it would be slow.
 _MOST_HESSIAN_ROWS = 1000
-
-
-def _make(module: str, name: str, problem: Problem, **params: Any) -> Any:
-    return construct(getattr(import_module(module), name), params, problem)
 
 
 def kmeans(
@@ -33,25 +28,7 @@ def kmeans(
     # tol=0 stops only when no row moves.
     params = {"init": init, "n_init": 1, "tol": 0, "max_iter": max_iter}
     params["algorithm"] = problem.solver or algorithm
-    return _make(f"{package}.cluster", "KMeans", problem, n_clusters=n_clusters, **params)
-
-
-def exact_searches(problem: Problem) -> tuple[str, ...]:
-    has_tree = not problem.sparse and problem.columns <= _MOST_KD_TREE_COLUMNS
-    return ("brute", "kd_tree") if has_tree else ("brute",)
-
-
-def _tree_first(problem: Problem) -> tuple[str, ...]:
-    return ("kd_tree", "brute")
-
-
-def neighbors(package: str, algorithm: str, problem: Problem, n_neighbors: int) -> Any:
-    if problem.sparse and algorithm != "brute":
-        raise Unsupported("scikit-learn's trees of neighbours need dense rows")
-    params = {"n_neighbors": n_neighbors, "algorithm": problem.solver or algorithm}
-    if problem.sparse and package == "sklearn":
-        return _make("mlbench.peers.scikit_learn.neighbors", "SparseNeighbors", problem, **params)
-    return _make(f"{package}.neighbors", "KNeighborsClassifier", problem, **params)
+    return make(f"{package}.cluster", "KMeans", problem, n_clusters=n_clusters, **params)
 
 
 def _single_vector_alpha(alpha: float, problem: Problem) -> float:
@@ -86,7 +63,7 @@ def _sgd(problem: Problem, alpha: float, max_iter: int) -> Any:
     if alpha == 0:
         raise Unsupported("scikit-learn's step size needs alpha > 0")
     params = {"loss": "log_loss", "alpha": alpha, "max_iter": max_iter, "tol": None}
-    return _make("sklearn.linear_model", "SGDClassifier", problem, **params)
+    return make("sklearn.linear_model", "SGDClassifier", problem, **params)
 
 
 def _dcd(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
@@ -96,65 +73,43 @@ def _dcd(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
     binary = import_module("sklearn.linear_model").LogisticRegression(
         solver="liblinear", dual=dual, C=C, tol=tol, max_iter=max_iter, random_state=problem.seed
     )
-    return _make(_COMPOSITES, "OneVsAll", problem, estimator=binary)
+    return make(COMPOSITES, "OneVsAll", problem, estimator=binary)
 
 
 def _linear_svm(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
     params = {"loss": "hinge", "dual": True, "C": C, "tol": tol, "max_iter": max_iter}
-    binary = _make("sklearn.svm", "LinearSVC", problem, **params)
-    return _make(_COMPOSITES, "OneVsOne", problem, estimator=binary)
+    binary = make("sklearn.svm", "LinearSVC", problem, **params)
+    return make(COMPOSITES, "OneVsOne", problem, estimator=binary)
 
 
 def _squared_hinge(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
     dual = problem.solver == "dual"
     # LIBLINEAR's own defaults are a thousand times apart.
     params = {"dual": dual, "C": C, "tol": 1000 * tol if dual else tol, "max_iter": max_iter}
-    binary = _make("sklearn.svm", "LinearSVC", problem, **params)
+    binary = make("sklearn.svm", "LinearSVC", problem, **params)
     in_threads = problem.classes > 2 and problem.threads > 1
-    return _make(_COMPOSITES, "OneVsAll", problem, estimator=binary) if in_threads else binary
+    return make(COMPOSITES, "OneVsAll", problem, estimator=binary) if in_threads else binary
 
 
 def _rks(
     problem: Problem, C: float, tol: float, max_iter: int, gamma: float | str, n_components: int
 ) -> Any:
     params = {"gamma": gamma, "n_components": n_components}
-    features = _make("sklearn.kernel_approximation", "RBFSampler", problem, **params)
+    features = make("sklearn.kernel_approximation", "RBFSampler", problem, **params)
     svm = _linear_svm(problem, C, tol, max_iter)
-    return _make(_COMPOSITES, "OnFeatures", problem, features=features, classifier=svm)
+    return make(COMPOSITES, "ClassifierOnFeatures", problem, features=features, model=svm)
 
 
 def smo(
-    package: str,
-    problem: Problem,
-    C: float,
-    gamma: float | str,
-    tol: float,
-    cache: str,
-    cache_size: float,
+    package: str, problem: Problem, C: float, gamma: Any, tol: float, cache: str, cache_size: float
 ) -> Any:
-    if cache == "full":
-        # Room for every row of the kernel matrix, which is taken only as rows are computed.
-        cache_size = max(cache_size, 8 * problem.rows**2 / 2**20)
-    params = {"C": C, "gamma": gamma, "tol": tol, "cache_size": cache_size}
-    return _make(f"{package}.svm", "SVC", problem, **params)
+    params = svm_params(problem, C, gamma, tol, cache, cache_size)
+    return make(f"{package}.svm", "SVC", problem, **params)
 
 
 def _cart(problem: Problem, min_samples_leaf: int) -> Any:
     params = {"criterion": "entropy", "min_samples_leaf": min_samples_leaf}
-    return _make("sklearn.tree", "DecisionTreeClassifier", problem, **params)
-
-
-def forest(
-    package: str, problem: Problem, n_estimators: int, max_features: Any, min_samples_leaf: int
-) -> Any:
-    return _make(
-        f"{package}.ensemble",
-        "RandomForestClassifier",
-        problem,
-        n_estimators=n_estimators,
-        max_features=max_features,
-        min_samples_leaf=min_samples_leaf,
-    )
+    return make("sklearn.tree", "DecisionTreeClassifier", problem, **params)
 
 
 _COUNTERPARTS = {
@@ -162,9 +117,7 @@ _COUNTERPARTS = {
         partial(kmeans, "sklearn", "lloyd"), outcomes.kmeans, solvers=lambda _: ("lloyd", "elkan")
     ),
     "kmeans.elkan": Counterpart(partial(kmeans, "sklearn", "elkan"), outcomes.kmeans),
-    "knn.brute": Counterpart(partial(neighbors, "sklearn", "brute"), solvers=exact_searches),
-    "knn.kd_tree": Counterpart(partial(neighbors, "sklearn", "kd_tree"), solvers=_tree_first),
-    "knn.ball_tree": Counterpart(partial(neighbors, "sklearn", "ball_tree")),
+    **in_scikit_learn("Classifier"),
     "logistic.lbfgs": Counterpart(
         partial(lbfgs, "sklearn"), outcomes.lbfgs, solvers=_softmax_solvers
     ),
@@ -182,13 +135,12 @@ _COUNTERPARTS = {
         notes=("an unpruned CART tree, not C4.5",),
         ignores=("prune", "confidence", "categorical_features"),
     ),
-    "forest.random": Counterpart(partial(forest, "sklearn")),
 }
 
 
 class ScikitLearn(Peer):
     name, title = "sklearn", "scikit-learn"
-    counterparts = _COUNTERPARTS
+    others, regressors = _COUNTERPARTS, REGRESSORS
 
     def version(self) -> str:
         return metadata.version("scikit-learn")

@@ -4,11 +4,11 @@ LIBLINEAR releases the GIL, and joblib's default of processes would charge sciki
 starting them and for copying the rows.
 """
 
-from typing import Any
+from typing import Any, Self
 
 from joblib import parallel_config
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 
 
@@ -31,22 +31,31 @@ class OneVsOne(OneVsOneClassifier):
         return _fit_in_threads(super().fit, self.estimator, X, y, sample_weight)
 
 
-class OnFeatures(ClassifierMixin, BaseEstimator):
+class _OnFeatures(BaseEstimator):
     """A two-step `Pipeline` whose `fit` takes `sample_weight`."""
 
-    def __init__(self, features: Any, classifier: Any) -> None:
+    def __init__(self, features: Any, model: Any) -> None:
         self.features = features
-        self.classifier = classifier
+        self.model = model
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "OnFeatures":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.features_ = clone(self.features)
         mapped = self.features_.fit_transform(X)
-        self.classifier_ = clone(self.classifier).fit(mapped, y, sample_weight=sample_weight)
-        self.classes_ = self.classifier_.classes_
+        self.model_ = clone(self.model).fit(mapped, y, sample_weight=sample_weight)
         return self
 
     def predict(self, X: Any) -> Any:
-        return self.classifier_.predict(self.features_.transform(X))
+        return self.model_.predict(self.features_.transform(X))
+
+
+class RegressorOnFeatures(RegressorMixin, _OnFeatures):
+    pass
+
+
+class ClassifierOnFeatures(ClassifierMixin, _OnFeatures):
+    @property
+    def classes_(self) -> Any:
+        return self.model_.classes_
 
     def decision_function(self, X: Any) -> Any:
-        return self.classifier_.decision_function(self.features_.transform(X))
+        return self.model_.decision_function(self.features_.transform(X))

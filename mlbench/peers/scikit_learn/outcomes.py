@@ -83,7 +83,7 @@ def linear_svm(fitted: Fitted) -> Outcome:
 
 def rks(fitted: Fitted) -> Outcome:
     model = fitted.model
-    mapped = replace(fitted, model=model.classifier_, X=model.features_.transform(fitted.X))
+    mapped = replace(fitted, model=model.model_, X=model.features_.transform(fitted.X))
     return linear_svm(mapped)
 
 

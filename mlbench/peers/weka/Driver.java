@@ -14,6 +14,7 @@ import java.util.stream.DoubleStream;
 import weka.classifiers.Classifier;
 import weka.classifiers.functions.Logistic;
 import weka.classifiers.functions.SMO;
+import weka.classifiers.functions.SMOreg;
 import weka.clusterers.Clusterer;
 import weka.clusterers.SimpleKMeans;
 import weka.core.*;
@@ -215,6 +216,7 @@ public class Driver {
     static List<double[]> describe(Model model) throws Exception {
         if (model.weka instanceof SimpleKMeans) return clustering((SimpleKMeans) model.weka);
         if (model.weka instanceof SMO) return supportVectors((SMO) model.weka);
+        if (model.weka instanceof SMOreg) return signedAlphas((SMOreg) model.weka);
         return coefficients((Logistic) model.weka, model.iterationsLogged);
     }
 
@@ -264,6 +266,14 @@ public class Driver {
             }
         }
         return results;
+    }
+
+    /** One for each training row. */
+    static List<double[]> signedAlphas(SMOreg smo) {
+        double[] up = smo.getRegOptimizer().m_alpha, down = smo.getRegOptimizer().m_alphaStar;
+        double[] signed = new double[up.length];
+        Arrays.setAll(signed, i -> up[i] - down[i]);
+        return List.of(signed);
     }
 
     /** The iterations, the columns that Weka kept, the intercepts, then each column's weights. */

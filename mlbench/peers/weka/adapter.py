@@ -11,12 +11,13 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.peers import objectives
-from mlbench.peers.library import Outcome, Problem
+from mlbench.peers.library import Outcome, Problem, Unsupported
 from mlbench.peers.peer import Counterpart, Fitted, Peer
 from mlbench.peers.scikit_learn import outcomes
 from mlbench.peers.weka import jvm
 
 _EUCLIDEAN = "weka.core.EuclideanDistance -D"
+_SUPPORT = "weka.classifiers.functions.supportVector"
 _CACHE_BUCKET_BYTES = 64  # four keys and four values
 
 
@@ -70,16 +71,19 @@ def _cache_buckets(problem: Problem, cache: str, megabytes: float) -> int:
     if cache != "rows":
         return {"full": 0, "none": -1}[cache]
     # It clears the whole table for each pair of classes, so more than a pair needs would cost time.
-    pair_rows = 2 * problem.rows / problem.classes
+    pair_rows = 2 * problem.rows / max(problem.classes, 2)
     least = max(3, int(min(megabytes * 2**20 / _CACHE_BUCKET_BYTES, pair_rows**2 / 4, 2**28)))
     return next(
         n for n in itertools.count(least) if all(n % d for d in range(2, math.isqrt(n) + 1))
     )
 
 
+def _rbf(gamma: Any, buckets: int, X: Any) -> str:
+    return f"{_SUPPORT}.RBFKernel -C {buckets} -G {objectives.rbf_gamma(gamma, X)}"
+
+
 def _smo_command(problem: Problem, C: float, gamma: Any, tol: float, buckets: int, X: Any) -> Any:
-    gamma = objectives.rbf_gamma(gamma, X)
-    kernel = f"weka.classifiers.functions.supportVector.RBFKernel -C {buckets} -G {gamma}"
+    kernel = _rbf(gamma, buckets, X)
     # It stops at a gap of twice -L, where LIBSVM stops at `tol`. -N 2 leaves the scaling alone.
     return _command(
         "classifiers.functions.SMO", C=C, L=tol / 2, N=2, W=_java_seed(problem), K=kernel
@@ -100,6 +104,32 @@ def _describe_smo(fitted: Fitted) -> Outcome:
         vectors = sparse.csr_array(arrays, shape=(len(alphas), fitted.X.shape[1]))
         objective += objectives.rbf_dual(vectors, alphas, gamma)
     return Outcome(objective, converged=True)  # it has no iteration cap
+
+
+def _smo_reg(
+    problem: Problem,
+    C: float,
+    gamma: Any,
+    epsilon: float,
+    tol: float,
+    cache: str,
+    cache_size: float,
+) -> Any:
+    if problem.weighted:
+        raise Unsupported("Weka's SMOreg ignores the rows' weights")
+    buckets = _cache_buckets(problem, cache, cache_size)
+    solver = f"{_SUPPORT}.RegSMOImproved -L {epsilon} -T {tol / 2} -W {_java_seed(problem)} -V"
+
+    def command(X: Any) -> list[str]:
+        kernel = _rbf(gamma, buckets, X)
+        return _command("classifiers.functions.SMOreg", C=C, N=2, I=solver, K=kernel)
+
+    return _model("WekaRegressor", command)
+
+
+def _describe_smo_reg(fitted: Fitted) -> Outcome:
+    [beta] = fitted.model.describe()
+    return Outcome(objectives.svr_dual(fitted.X, fitted.y, beta, fitted.settings), converged=True)
 
 
 def _j48(
@@ -149,13 +179,14 @@ _COUNTERPARTS = {
         _forest, notes=("splits by entropy; includes an out-of-bag pass",)
     ),
 }
+_REGRESSORS = {"svm.smo": Counterpart(_smo_reg, _describe_smo_reg)}
 
 
 class Weka(Peer):
     name, title = "weka", "Weka"
     is_tunable = False  # it has one thread and one solver, and each try would start Java
     is_traceable = False  # its driver keeps its own clock
-    counterparts = _COUNTERPARTS
+    others, regressors = _COUNTERPARTS, _REGRESSORS
 
     def missing(self) -> str | None:
         return jvm.missing()

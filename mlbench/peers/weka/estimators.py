@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, RegressorMixin
 
 from mlbench.peers.weka import jvm
 
@@ -63,11 +63,12 @@ class WekaModel(BaseEstimator):
         self.command = command
         self.categorical_features = categorical_features
 
-    def _build(self, X: Any, labels: np.ndarray | None, weights: Any) -> None:
+    def _build(self, X: Any, labels: np.ndarray | None, weights: Any, classes: int = 0) -> None:
+        """With no `classes`, the labels are quantities."""
         X = X if sparse.issparse(X) else np.asarray(X)
         command = self.command(X) if callable(self.command) else self.command
         self._value_counts = _value_counts(X, self.categorical_features)
-        header = np.append(self._value_counts, [] if labels is None else labels.max() + 1)
+        header = np.append(self._value_counts, [] if labels is None else classes)
         self._jvm, self._name = jvm.shared(), next(_names)
         weakref.finalize(self, self._jvm.drop, self._name).atexit = False
         [[seconds, memory]] = self._send("fit", command, [header], X, labels, weights)
@@ -103,7 +104,7 @@ class WekaModel(BaseEstimator):
 class WekaClassifier(ClassifierMixin, WekaModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "WekaClassifier":
         self.classes_, labels = np.unique(y, return_inverse=True)
-        self._build(X, labels, sample_weight)
+        self._build(X, labels, sample_weight, len(self.classes_))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -112,6 +113,15 @@ class WekaClassifier(ClassifierMixin, WekaModel):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._query("distribution", X, True).reshape(-1, len(self.classes_))
+
+
+class WekaRegressor(RegressorMixin, WekaModel):
+    def fit(self, X: Any, y: Any) -> "WekaRegressor":
+        self._build(X, np.asarray(y, np.float64), None)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._query("predict", X, True)
 
 
 class WekaKMeans(ClusterMixin, WekaModel):

@@ -1,4 +1,4 @@
-"""Figures: scores beside times, scaling, solvers' traces, decision regions and readers' memory."""
+"""Figures: scores beside times, predictions, scaling, solvers' traces, regions and memory."""
 
 import itertools
 from collections import defaultdict
@@ -22,13 +22,18 @@ from mlbench.results.analysis.accuracy import score_interval
 from mlbench.results.analysis.recommendation import contests, scored, total_seconds
 from mlbench.results.analysis.scaling import curves
 from mlbench.results.analysis.timing import is_busy, quiet_times
+from mlbench.results.packing import unpack_pairs
 from mlbench.results.readers import ReaderRun
 from mlbench.results.record import CaseResult, Result
 
 _LEAST_GAP = 1e-7
-_MOST_ROWS = 40
+_MOST_ROWS, _MOST_SCATTERS = 40, 6
 _OVERVIEW = (
     "The best is at the top. A score's bar is its 95% interval, and a time's spans its repeats."
+)
+_PREDICTIONS = (
+    "The best models, on up to 300 held-out rows that run from the lowest target to the highest. "
+    "A perfect prediction lies on the dashed line."
 )
 _SCALING = "Both axes are logarithmic, so a line's slope is its growth exponent."
 _TRACES = (
@@ -44,6 +49,10 @@ def figures(result: Result, role_of_first: Role) -> list[Figure]:
     return [
         *(_overview(cases, result, role_of_first) for cases in found[:1]),
         *(_overview(cases, result, "detail") for cases in found[1:]),
+        *(
+            _predictions(cases, result, "detail" if at else role_of_first)
+            for at, cases in enumerate(found)
+        ),
         Figure("Scaling", _SCALING, _scaling_curves(result), "detail"),
         Figure("Objective against time", _TRACES, _traces(result), "detail"),
         Figure("Decision regions", "", [maps] if maps.cases else [], "detail"),
@@ -78,6 +87,24 @@ def _overview(cases: list[CaseResult], result: Result, role: Role) -> Figure:
     ]
     heading = f"Scores and times on {cases[0].dataset}"
     return Figure(heading, _OVERVIEW, [panel for panel in panels if panel.dots], role)
+
+
+def _predictions(cases: list[CaseResult], result: Result, role: Role) -> Figure:
+    """Each row's best library stands for it."""
+    names, best = Names(result), dict[tuple[str, str], CaseResult]()
+    for case in sorted(cases, key=lambda case: case.score or 0):
+        if not case.is_yardstick and any(sample.pairs for sample in case.samples):
+            best.setdefault(case.key[:2], case)
+    true, predicted = (ChartAxis(name, "{:,.12g}".format, False) for name in ("true", "predicted"))
+    charts = []
+    for case in list(best.values())[:_MOST_SCATTERS]:
+        pairs = [unpack_pairs(sample.pairs).T.tolist() for sample in case.samples if sample.pairs]
+        points = [(truth, guess) for some in pairs for truth, guess in some]
+        ends = [(truth, truth) for truth, _ in (min(points), max(points))]
+        score = f"{library_title(case)}: {case.metric_entry.title} {numbers.score(case)}"
+        series = [Series(score, points, 0, is_scatter=True), Series("perfect", ends, -1, True)]
+        charts.append(Chart(names.row(case), true, predicted, series))
+    return Figure(f"Predicted against true on {cases[0].dataset}", _PREDICTIONS, charts, role)
 
 
 def _lines(drawn: list[tuple[CaseResult, str, list[tuple[float, float]]]]) -> list[Series]:

@@ -109,13 +109,15 @@ class ChartAxis:
 
 @dataclass(frozen=True)
 class Series:
-    """`colour` is a place in the palette. With an `end_marker`, only the last point is marked."""
+    """`colour` is a place in the palette. With an `end_marker`, only the last point is marked.
+    The points of a `scatter` are not joined."""
 
     name: str
     points: Sequence[tuple[float, float]]
     colour: int
     is_dashed: bool = False
     end_marker: str = ""
+    is_scatter: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,10 @@ def _draw_series(axes: Any, chart: Chart, series: Series, layer: float) -> None:
     marks: dict[str, Any] = {"marker": "o", "markersize": 3}
     if series.end_marker:
         marks = {"marker": series.end_marker, "markevery": [-1]}
-    axes.plot(
-        x, y, "--" if series.is_dashed else "-", label=printable(series.name), **style | marks
-    )
+    line = "--" if series.is_dashed else "-"
+    if series.is_scatter:
+        line, marks = "", marks | {"alpha": 0.5, "markeredgewidth": 0, "markersize": 4}
+    axes.plot(x, y, line, label=printable(series.name), **style | marks)
 
 
 def drawable(axis: ChartAxis, values: Iterable[float]) -> list[float]:

@@ -62,8 +62,8 @@ def score_interval(case: CaseResult, result: Result) -> tuple[float, float] | No
     half = margin(case)
     if test is jackknife_test and first.jackknife:
         half = _jackknife_error(first.jackknife) * stdtrit(len(first.jackknife) - 1, 1 - tail)
-    highest = 1 if case.metric_entry.is_share else math.inf
-    return None if half is None else (max(score - half, 0), min(score + half, highest))
+    lowest, highest = case.metric_entry.bounds
+    return None if half is None else (max(score - half, lowest), min(score + half, highest))
 
 
 def _jackknife_error(values: list[float]) -> float:

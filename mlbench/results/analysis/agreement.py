@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from mlbench.algorithms.registry import ALGORITHMS, OBJECTIVE_TOLERANCE
+from mlbench.metrics.registry import METRICS
 from mlbench.results import packing
 from mlbench.results.record import CaseResult, Sample
 
@@ -57,6 +58,14 @@ def _first_difference(promise: str, group: list[CaseResult]) -> str | None:
     return None
 
 
+def _predict_alike(a: Sample, b: Sample, tolerance: float) -> bool:
+    """To within a share of the target's spread: on the rows that are kept, and in RMSE."""
+    (truth, ours), (_, theirs) = (packing.unpack_pairs(one.pairs or "") for one in (a, b))
+    errors = [one.score_by(METRICS["rmse"]) or 0 for one in (a, b)]
+    allowed = 10 * tolerance * max(truth.std(), *errors)
+    return bool(max(abs(ours - theirs).max(), 10 * abs(errors[0] - errors[1])) <= allowed)
+
+
 def _difference(promise: str, a: Sample, b: Sample, tolerance: float) -> str | None:
     if promise in ("clusters", "neighbours"):
         return None if a.answer == b.answer else f"found different {promise}"
@@ -67,6 +76,8 @@ def _difference(promise: str, a: Sample, b: Sample, tolerance: float) -> str | N
             and (rows := packing.differing_predictions(a.mistakes, b.mistakes))
         ):
             return f"predict differently on {rows:,} of the test rows"
+        if a.pairs and b.pairs and not _predict_alike(a, b, tolerance):
+            return "predict different quantities"
         if a.answer and b.answer and a.answer != b.answer:
             return "gave different answers"
         if a.objective is None or b.objective is None:

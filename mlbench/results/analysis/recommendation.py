@@ -83,7 +83,7 @@ def _choose(cases: list[CaseResult], tied: set[Key], margin: float) -> Recommend
         key=lambda case: (_rounded(case), bool(case.grid), case.elsewhere, total_seconds(case)),
     )
     best, lowest = ranked[0], _rounded(ranked[0])
-    limit = lowest + margin * (abs(lowest) if best.metric_entry.is_relative else 1) + 1e-12
+    limit = lowest + (margin + 1e-12) * (abs(lowest) if best.metric_entry.is_relative else 1)
     near = comparable_in_time([one for one in ranked if _rounded(one) <= limit])
     fastest, *slower = sorted(near, key=total_seconds)
     finished = {case.key[:2] for case in ranked}

@@ -5,7 +5,7 @@ from mlbench.results.record import CaseResult, Environment, Result
 # Between the CPUs of a cluster whose hosts differ.
 CPU_SEPARATOR = " / "
 _SETTINGS = (
-    *("algorithm", "params", "task", "scale", "metric", "class_weight"),
+    *("algorithm", "params", "task", "scale", "scales_target", "metric", "class_weight"),
     *("folds", "warm_start", "grid"),
 )
 

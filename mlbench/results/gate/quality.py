@@ -10,6 +10,7 @@ from mlbench.results.record import CaseResult, Sample
 
 # A model that ignores the seed varies from repeat to repeat.
 _STANDARD_ERRORS = 4
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterato
     for metric in (METRICS[name] for name in judged):
         share = metric.tolerance[0 if allowed.is_same_machine else 1]
         least = allowed.rows / tested if tested and metric.is_share else 0
+        if not (metric.function and metric.is_relative):  # the target's unit may be as small
+            least = max(least, _ROUNDING)
         before, after = ([m for one in side for m in _mean(one, metric)] for side in sides)
         name = f"1 − {metric.title}" if metric.higher_is_better else metric.title
         if before and not after:
@@ -76,4 +79,4 @@ def _grew(
     deviation = math.hypot(*map(statistics.stdev, spreads)) if len(rises) > 1 else 0
     noise = deviation / math.sqrt(len(rises))
     allowance = max(share * abs(statistics.fmean(before)), least, _STANDARD_ERRORS * noise)
-    return statistics.fmean(rises) > allowance + 1e-12
+    return statistics.fmean(rises) > allowance * (1 + _ROUNDING)

@@ -41,7 +41,7 @@ def _trace(
 ) -> list[TracePoint]:
     """Fit afresh with 1, 2, 4... iterations. That needs no hook, so it treats libraries alike."""
     params, view = params_for(job, view), replace(view, test=None)
-    cap = (signature_of(job.case.algorithm).defaults | params)["max_iter"]
+    cap = (signature_of(job.case.algorithm, job.case.task).defaults | params)["max_iter"]
     points: list[TracePoint] = []
     for max_iter in [*(2**power for power in range((cap - 1).bit_length())), cap]:
         trial = Trial(library, job, params | {"max_iter": max_iter}, view, setup)
@@ -58,8 +58,8 @@ def _trace(
 
 
 def scatter_of(prepared: PreparedData, task: Task) -> Scatter | None:
-    """None unless the data has exactly two columns, both numeric."""
-    if prepared.train.X.shape[1] != 2 or prepared.nominal:
+    """None unless the data has exactly two columns, both numeric, and can be mapped in colours."""
+    if task.has_quantities or prepared.train.X.shape[1] != 2 or prepared.nominal:
         return None
     X = prepared.train.X.toarray() if sparse.issparse(prepared.train.X) else prepared.train.X
     whole = Part(X, prepared.train.y).take(np.flatnonzero(~np.isnan(X).any(axis=1)))

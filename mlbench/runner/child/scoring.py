@@ -14,6 +14,7 @@ from mlbench.results.record import Sample
 from mlbench.tasks.task import Scorer, Task
 
 _JACKKNIFE_SLICES = 20
+_KEPT_PAIRS = 300
 
 
 def fingerprint(answer: Any) -> str:
@@ -28,13 +29,23 @@ def enter_scores(
     sample: Sample, task: Task, metric: Metric, predicted: np.ndarray, scorer: Scorer, test: Part
 ) -> None:
     if np.isnan(score := scorer(_weights(test))):
-        raise Unsupported(f"its test rows have one class only, so there is no {metric.title}")
+        kind = "class" if task.has_classes else "value"
+        raise Unsupported(f"its test rows have one {kind} only, so there is no {metric.title}")
     sample.set_score(metric, score)
     for other in METRICS.values():
         if other.is_always_scored and other.task == task.name and other is not metric:
-            sample.set_score(other, other.compute(test.y, predicted, _weights(test)))
+            score = other.compute(test.y, predicted, _weights(test))
+            sample.set_score(other, score if np.isfinite(score) else None)
     if task.has_classes:
         sample.mistakes = packing.pack_mistakes(predicted, test.y)
+
+
+def some_pairs(truth: np.ndarray, predicted: np.ndarray, folds: int) -> str:
+    """This fold's share of a few rows, spread evenly from the lowest truth to the highest."""
+    count = min(len(truth), -(-_KEPT_PAIRS // folds))
+    places = np.linspace(0, len(truth) - 1, count).astype(np.intp)
+    rows = np.argsort(truth, kind="stable")[places]
+    return packing.pack_pairs(truth[rows], predicted[rows])
 
 
 def jackknife(task: Task, metric: Metric, scorer: Scorer, test: Part) -> list[float] | None:

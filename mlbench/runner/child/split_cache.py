@@ -14,6 +14,7 @@ from scipy import sparse
 from mlbench.data.prepared import Part, PreparedData
 from mlbench.experiment.prepare.preprocessor import Preprocessor, columns_with_gaps
 from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_rows
+from mlbench.experiment.prepare.target_scale import TargetScale
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.runner.protocol import Job
 from mlbench.tasks.task import Task
@@ -33,7 +34,8 @@ class View:
     warm folds start from. That one has `rows_of_folds`: the training rows of each.
 
     The training rows' classes are 0 to k − 1 even if a split lacks some, and `classes` gives the
-    dataset's number for each. The test rows keep the dataset's numbers.
+    dataset's number for each. The test rows keep the dataset's numbers. Likewise, only
+    the training rows' quantities are standardised, if there is a `target_scale`.
     """
 
     task: Task
@@ -42,6 +44,7 @@ class View:
     nominal: dict[int, int]
     classes: np.ndarray
     lacks_classes: bool = False
+    target_scale: TargetScale | None = None
     rows_of_folds: list[np.ndarray] = field(default_factory=list)
     _centres: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
 
@@ -84,7 +87,7 @@ class View:
             return part if is_whole else part.take(spread_rows(self.task.strata(part.y), rows))
 
         parts = sample(self.train, train_rows), test and sample(test, test_rows)
-        return View(self.task, *parts, self.nominal, self.classes)
+        return View(self.task, *parts, self.nominal, self.classes, target_scale=self.target_scale)
 
     def checksum(self) -> int:
         total = 1
@@ -104,7 +107,7 @@ class SplitCache:
         self._checksum = 0
 
     def view(self, job: Job, raw: bool) -> View:
-        key = job.data, (job.case.scale, job.case.rows, _split(job), raw)
+        key = job.data, (job.case.scale, job.case.scales_target, job.case.rows, _split(job), raw)
         if self._view is None or key != self._key:
             self._view = None  # free it before its successor is made
             self._view, self._key = _prepare(self._prepared(job.data), job, raw), key
@@ -158,10 +161,13 @@ def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | Non
     preprocessor = Preprocessor(prepared.attributes, job.case.scale, raw, gaps).fit(train.X)
     test = test and replace(test, X=preprocessor.transform(test.X))
     classes, y = split.task.fit_target(train.y)
-    train = replace(train, X=preprocessor.transform(train.X), y=y)
+    scale = TargetScale.of(y, train.weights) if job.case.scales_target else None
+    train = replace(
+        train, X=preprocessor.transform(train.X), y=scale.standardise(y) if scale else y
+    )
     nominal = prepared.nominal if raw else {}
     lacks_classes = len(classes) < len(split.task.fit_target(prepared.train.y)[0])
-    view = View(split.task, train, test, nominal, classes, lacks_classes)
+    view = View(split.task, train, test, nominal, classes, lacks_classes, scale)
     if split.folds and split.fold is None:
         folds = fold_of_rows(prepared, split)
         view.rows_of_folds = [np.flatnonzero(folds != fold) for fold in range(split.folds)]

@@ -210,11 +210,16 @@ class Trial:
 
     def _score(self, sample: Sample, task: SupervisedTask, test: Part) -> None:
         case, metric = self._job.case, self._job.case.metric_entry
+        answers = self._predicted
+        if scale := self._view.target_scale:
+            answers = scale.restore(task.read_predictions(answers, self._view.classes, len(test.y)))
         predicted, scorer = task.read_answers(
-            self._predicted, self._predictor, self._view.classes, test.y, metric
+            answers, self._predictor, self._view.classes, test.y, metric
         )
         self._scored = predicted
         scoring.enter_scores(sample, task, metric, predicted, scorer, test)
+        if task.has_quantities and not (case.setting or sample.repeat):
+            sample.pairs = scoring.some_pairs(test.y, predicted, case.folds or 1)
         is_a_count = metric.counts_rows and self._view.train.weights is None
         if not (is_a_count or case.folds or case.setting or sample.repeat):
             sample.jackknife = scoring.jackknife(task, metric, scorer, test)

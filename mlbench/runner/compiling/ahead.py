@@ -50,7 +50,7 @@ def uncompiled(
     for case in cases:
         if case.library == "mlbench" and not case.grid:
             module = find(case.algorithm).module
-            mark = entry_path(case.algorithm, source_digest(module), kinds[case.dataset])
+            mark = entry_path(case.algorithm, source_digest(module), case.task, kinds[case.dataset])
             if again or not (mark in listed or mark.exists()):
                 families[module.rpartition(".")[0]].append((case, mark))
                 listed.add(mark)

@@ -16,6 +16,7 @@ from mlbench.kernels.compiler.cache import cache_directory
 from mlbench.runner.compiling.ahead import Pending, can_keep_kernels, precompile, uncompiled
 from mlbench.runner.executors.launch import Launcher
 from mlbench.runner.staging import stage_datasets
+from mlbench.tasks.registry import find_task
 
 _KINDS: list[dict[str, Any]] = [
     {"columns": 8},
@@ -47,7 +48,11 @@ def compile_all(only: tuple[str, ...], dtype: str, report: Callable[[int, int], 
             }
             for kind in _KINDS
         ],
-        "experiments": [{"algorithms": [name]} for name in names],
+        "experiments": [
+            {"algorithms": [name], "task": task if find_task(task).is_supervised else None}
+            for name in names
+            for task in ALGORITHMS[name].classes
+        ],
     }
     plan = plan_document(Document(Path("compile").absolute(), config), Overrides())
     with tempfile.TemporaryDirectory(prefix="mlbench-") as scratch:

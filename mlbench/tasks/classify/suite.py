@@ -8,19 +8,24 @@ from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.metrics.registry import METRICS, Metric
 from mlbench.tasks.classify.targets import TARGET_ADVICE
-from mlbench.tasks.suite import Family, Suite, best_of, choose_scale, row
+from mlbench.tasks.suite import (
+    Family,
+    Suite,
+    best_of,
+    choose_scale,
+    encoded_width,
+    folds_by_size,
+    local_families,
+    row,
+)
 from mlbench.tasks.task import Yardstick
 
 MAJORITY = Yardstick(
     "sklearn.dummy:DummyClassifier", "majority class", "guessing the largest class"
 )
-_FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
 _UNBALANCED = 5  # the largest class, as a multiple of the mean of the others
-_MOST_EXACT_SVM_ROWS = 50_000
-_FEW_ROWS = 2000
 _LOGISTICS = "logistic.lbfgs", "logistic.newton"
-_SEARCHES = "knn.brute", "knn.kd_tree", "knn.filtered"
-_MOST_NEWTON_WEIGHTS, _MOST_KD_TREE_COLUMNS, _FEWEST_FILTERED_ROWS = 500, 16, 10_000
+_MOST_NEWTON_WEIGHTS = 500
 
 
 def choose_suite(prepared: PreparedData, target: str, metric: Metric | None, file: Any) -> Suite:
@@ -44,17 +49,13 @@ def _check_learnable(prepared: PreparedData, target: str, file: Any) -> None:
 
 
 def _choose_folds(prepared: PreparedData, metric: Metric) -> int | None:
-    """None for a test file, or for rows so many that holding out a quarter is enough."""
-    rows = len(prepared.train.y)
-    folds = next((folds for most, folds in _FOLDS_UP_TO_ROWS if rows <= most), None)
-    if prepared.test or folds is None:
-        return None
-    if metric.needs_two_classes:
+    folds = folds_by_size(prepared)
+    if folds and metric.needs_variety:
         y = prepared.train.y
         if prepared.groups is not None:
             y = y[np.unique(prepared.groups, return_index=True)[1]]
         folds = min(folds, max(2, int(np.sort(np.bincount(y, minlength=2))[-2])))
-    return min(folds, prepared.units)
+    return folds
 
 
 def _largest_share_if_unbalanced(prepared: PreparedData) -> float | None:
@@ -69,7 +70,7 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
     """Those that may be slow come last, where they get what the quick ones left of the budget."""
     rows, scale = len(prepared.train.y), {"scale": choose_scale(prepared)}
 
-    logistic, linear_svm, search = _quickest_variants(prepared)
+    logistic, linear_svm = _quickest_variants(prepared)
 
     def margin_model(name: str, *others: str, **params: Any) -> dict[str, Any]:
         if metric.method != "probabilities":
@@ -101,34 +102,21 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
             {"baseline": "none"},
         ),
     ]
-    why = "gamma follows the columns' variance. More rows bear a larger C."
-    neighbours = best_of(search, *_SEARCHES, n_neighbors=1 if rows < 50 else 5)
-    kernel = {"C": 1.0 if rows <= _FEW_ROWS else 4.0, "gamma": "scale"}
-    if rows <= _MOST_EXACT_SVM_ROWS:
-        both = [neighbours, margin_model("svm.smo", **kernel)]
-        families.append(Family("Neighbours and kernels", why, both, scale))
-    else:
-        why += " scikit-learn's counterpart would take 30 kB a row."
-        alone = scale | {"libraries": ["mlbench"]}
-        families.append(Family("Kernels", why, [margin_model("svm.rks", **kernel)], alone))
-        families.append(Family("Neighbours", "The search is exact.", [neighbours], scale))
+    families += local_families(prepared, scale, margin_model)
     for family in families if metric.balances_classes else ():
         family.keys = family.keys | {"class_weight": "balanced"}
     return families
 
 
-def _quickest_variants(prepared: PreparedData) -> tuple[str, str, str]:
-    """Of logistic regression, the linear SVM and the search for neighbours, by the data's shape."""
-    (rows, width), classes = prepared.train.X.shape, len(np.unique(prepared.train.y))
-    columns = width + sum(count - 1 for count in prepared.nominal.values() if count > 2)
-    weights = columns * (1 if classes == 2 else classes)
+def _quickest_variants(prepared: PreparedData) -> tuple[str, str]:
+    """Of logistic regression and of the linear SVM, by the data's shape."""
+    rows, classes = len(prepared.train.y), len(np.unique(prepared.train.y))
+    weights = encoded_width(prepared) * (1 if classes == 2 else classes)
     is_narrow = weights <= min(_MOST_NEWTON_WEIGHTS, rows // 4)
-    search = "knn.filtered" if rows >= _FEWEST_FILTERED_ROWS else "knn.brute"
     return (
         "logistic.newton" if is_narrow else "logistic.lbfgs",
         # With more classes, a machine for each pair of them is more accurate.
         "svm.newton" if is_narrow and classes == 2 else "svm.linear",
-        "knn.kd_tree" if columns <= _MOST_KD_TREE_COLUMNS else search,
     )
 
 

@@ -38,7 +38,9 @@ def check_classes(target: Attribute, y: np.ndarray, insist: bool, file: Any) -> 
             why = (
                 "it is named like" if names_a_quantity(target.name) else "it looks continuous, like"
             )
-            kind = f"{why} a quantity, and mlbench has no regression."
+            kind = f"{why} a quantity."
+        if target.kind == "numeric":
+            kind += " To predict it, add --task regress (`task: regress` in a config)."
         raise InputError(f"{found}: {kind} {TARGET_ADVICE} {_INSIST}", file)
 
 

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.data.column_names import names_classes
 from mlbench.data.dataset import Attribute, Dataset
 from mlbench.data.prepared import PreparedData
 from mlbench.metrics.registry import Metric
 from mlbench.peers.library import Unsupported
 from mlbench.tasks.classify.suite import MAJORITY, choose_suite
-from mlbench.tasks.classify.targets import check_classes, read_classes
+from mlbench.tasks.classify.targets import check_classes, looks_like_classes, read_classes
 from mlbench.tasks.suite import Suite
-from mlbench.tasks.task import Scorer, SupervisedTask
+from mlbench.tasks.task import Scorer, SupervisedTask, declared_kind
 
 
 class Classification(SupervisedTask):
@@ -26,13 +27,7 @@ class Classification(SupervisedTask):
     has_classes = True
 
     def claims(self, estimator: Any, parameters: Collection[str]) -> bool:
-        from sklearn.base import BaseEstimator, RegressorMixin, is_regressor
-
-        if isinstance(estimator, type):
-            regresses = issubclass(estimator, RegressorMixin)
-        else:
-            regresses = isinstance(estimator, BaseEstimator) and is_regressor(estimator)
-        return hasattr(estimator, "predict") and not regresses
+        return hasattr(estimator, "predict") and declared_kind(estimator) != "regressor"
 
     def encode_target(
         self, target: Attribute, ys: list[np.ndarray], insist: bool, file: Any
@@ -54,6 +49,15 @@ class Classification(SupervisedTask):
         self, prepared: PreparedData, source: Dataset, metric: Metric | None, file: Any
     ) -> Suite:
         return choose_suite(prepared, source.target.name, metric, file)
+
+    def suits(self, target: Attribute, y: np.ndarray) -> bool:
+        return looks_like_classes(target, y)
+
+    def remark_on(self, target: Attribute, y: np.ndarray) -> str:
+        is_in_doubt = (
+            target.kind == "numeric" and bool(y.max() > 1) and not names_classes(target.name)
+        )
+        return "Its numbers are taken as classes. For a quantity: --task regress." * is_in_doubt
 
     def prediction_method(self, model: Any, metric: Metric) -> str:
         if metric.method == "predict":

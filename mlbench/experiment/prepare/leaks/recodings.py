@@ -1,6 +1,7 @@
 """Columns that are the target recoded: one value for each class, and one class for each value.
 
-A column with several values in a class stays, however well it predicts.
+A column with several values in a class stays, however well it predicts. A quantity is recoded by
+a column that holds it, or its logarithm, in another unit.
 """
 
 from typing import Any
@@ -14,6 +15,8 @@ from mlbench.experiment.prepare.splits import spread_rows
 
 _SAMPLED_ROWS = 256
 _CHANCE = 1e-3
+_FEWEST_QUANTITIES = 20
+_ROUNDING = 1e-4  # 1 - correlation
 
 
 def find_recodings(X: Any, y: np.ndarray) -> list[int]:
@@ -36,6 +39,32 @@ def find_recodings(X: Any, y: np.ndarray) -> list[int]:
                 marks[column] = int(np.flatnonzero(codes == sizes.argmin())[0])
             break
     return sorted([*whole, *(marks if len(set(marks.values())) >= classes - 1 else ())])
+
+
+def find_conversions(X: Any, y: np.ndarray) -> list[int]:
+    """Their positions. Even when rounded, such a column never moves against the target."""
+    if X.shape[1] < 2 or (sparse.issparse(X) and X.shape[1] > X.shape[0]):
+        return []
+    order = np.argsort(y, kind="stable")
+    sample = X[order[:: max(1, len(y) // _SAMPLED_ROWS)]]
+    columns = np.arange(X.shape[1])
+    if sparse.issparse(X):
+        columns = np.flatnonzero(np.bincount(sample.indices, minlength=len(columns)) > 2)
+    cells = as_dense(sample[:, columns])
+    is_steady = ~(cells[1:] > cells[:-1]).any(axis=0) ^ ~(cells[1:] < cells[:-1]).any(axis=0)
+    steady = columns[is_steady].tolist()
+    return [at for at in steady if _converts(as_dense(X[:, [at]])[order, 0], y[order])]
+
+
+def _converts(values: np.ndarray, y: np.ndarray) -> bool:
+    """`y` is in order."""
+    values, y = values[np.isfinite(values)].astype(np.float64), y[np.isfinite(values)]
+    steps = np.diff(values)
+    if len(y) < _FEWEST_QUANTITIES or ((steps > 0).any() and (steps < 0).any()):
+        return False
+    with np.errstate(all="ignore"):
+        forms = (values, y), (values, np.log(y)), (values, np.log1p(y)), (np.log(values), y)
+        return any(abs(np.corrcoef(*pair)[0, 1]) > 1 - _ROUNDING for pair in forms)
 
 
 def _candidates(X: Any, y: np.ndarray) -> np.ndarray:

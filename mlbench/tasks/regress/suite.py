@@ -1,0 +1,55 @@
+"""The splits and regressors that suit a dataset, for a run without a config."""
+
+import numpy as np
+
+from mlbench.data.prepared import PreparedData
+from mlbench.metrics.registry import Metric
+from mlbench.tasks.suite import Family, Suite, choose_scale, folds_by_size, local_families, row
+from mlbench.tasks.task import Yardstick
+
+MEAN = Yardstick("sklearn.dummy:DummyRegressor", "the mean", "predicting the mean")
+_MANY_ROWS = 100_000
+_ROWS_A_VARIED_FOLD = 10
+
+
+def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
+    rows, folds = len(prepared.train.y), folds_by_size(prepared)
+    if folds and metric.needs_variety:
+        folds = min(folds, max(2, prepared.units // _ROWS_A_VARIED_FOLD))
+    scale = {"scale": choose_scale(prepared)}
+    forest = {"max_features": 0.5, "n_estimators": 100}
+    if rows > _MANY_ROWS:
+        forest |= {"n_estimators": 30, "min_samples_leaf": 5}
+    leaf = int(np.clip(rows // 25, 1, 20))
+    boosting = row("sklearn.ensemble:HistGradientBoostingRegressor", min_samples_leaf=leaf)
+    families = [
+        Family(
+            "Linear",
+            "The penalties fall as the rows grow. They are for a standardised target.",
+            [
+                row("linear.ridge", alpha=float(f"{1 / rows:.2g}")),
+                row("linear.elastic_net", alpha=float(f"{0.5 / rows**0.5:.2g}")),
+            ],
+            scale,
+        ),
+        Family(
+            "Trees",
+            "These need no scaling. A forest's nodes each try half of the columns.",
+            [
+                row("tree.cart", min_samples_leaf=leaf),
+                row("forest.random", **forest),
+                row("forest.extra", **forest),
+            ],
+        ),
+        Family(
+            "Yardsticks",
+            "What guessing achieves, and scikit-learn's histogram gradient boosting.",
+            [
+                {"name": MEAN.algorithm, "label": MEAN.label},
+                boosting | {"label": "sklearn boosting"},
+            ],
+            {"baseline": "none", "scale_target": True},
+        ),
+        *local_families(prepared, scale),
+    ]
+    return Suite(families, metric.name, folds)
