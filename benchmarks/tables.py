@@ -1,16 +1,18 @@
 """Our best variant against the fastest peer, for eight kinds of work on each table of a folder.
 
-    python benchmarks/tables.py FOLDER [NAME ...] --results DIR
+    python benchmarks/tables.py FOLDER [NAME ...] [--task regress] --results DIR
 
 Each table is one `mlbench run`, so every peer runs at its best. A quarter of the rows is held out,
 numeric columns are standardised, and nominal ones are one-hot. LIBSVM files are taken for word
-counts, and become tf-idf. A result that is already in DIR is used again.
+counts, and become tf-idf. A result that is already in DIR is used again. Regression ends with
+a generated problem that has far more columns than rows, for the linear models alone.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -27,9 +29,12 @@ from mlbench.results import storage
 from mlbench.results.analysis.accuracy import paired_test
 from mlbench.results.analysis.timing import is_busy, median_time
 from mlbench.results.record import CaseResult, Result
+from mlbench.tasks.registry import find_task
 
 MOST_ROWS = 50_000
 K_MEANS = ["kmeans.lloyd", "kmeans.hamerly", "kmeans.elkan"]
+SEARCHES = ["knn.brute", "knn.filtered", "knn.kd_tree"]
+WIDE = {"rows": 1200, "columns": 15_000}
 NOT_FOR_TEXT = {"RBF SVM, C = 4", "k-means, k = 100"}
 
 
@@ -40,18 +45,37 @@ class Cell(NamedTuple):
     peer: CaseResult
 
 
-def experiments(rows: int, classes: int, is_text: bool) -> list[dict]:
+def class_work(rows: int, classes: int) -> dict[str, tuple]:
     alpha = (2 if classes == 2 else 1) / rows
-    work = {
+    return {
         "Logistic, C = 1": (["logistic.lbfgs", "logistic.newton"], {"alpha": alpha}),
         "Linear SVM, C = 1": (["svm.newton", "svm.linear"], {"C": 1}),
         "One tree": (["tree.c45"], {"prune": False}),
         "Forest, 100 trees": (["forest.random"], {}),
-        "5-NN": (["knn.brute", "knn.filtered", "knn.kd_tree"], {"n_neighbors": 5}),
+        "5-NN": (SEARCHES, {"n_neighbors": 5}),
         "RBF SVM, C = 4": (["svm.smo"], {"C": 4}),
         "k-means, k = 10": (K_MEANS, {"n_clusters": 10}),
         "k-means, k = 100": (K_MEANS, {"n_clusters": 100}),
     }
+
+
+def quantity_work(rows: int, is_wide: bool = False) -> dict[str, tuple]:
+    linear = {
+        "Ridge": (["linear.ridge"], {"alpha": 1 / rows}),
+        "Elastic net": (["linear.elastic_net"], {"alpha": 0.05 if is_wide else 0.002}),
+    }
+    others = {
+        "One tree": (["tree.cart"], {}),
+        "Forest, 50 trees": (["forest.random"], {"n_estimators": 50}),
+        "Extra trees, 50": (["forest.extra"], {"n_estimators": 50}),
+        "5-NN": (SEARCHES, {"n_neighbors": 5}),
+        "RBF SVM, C = 1": (["svm.smo"], {}),
+        "Random features": (["svm.rks"], {}),
+    }
+    return linear if is_wide else linear | others
+
+
+def experiments(work: dict[str, tuple], is_text: bool = False) -> list[dict]:
     scale = "none" if is_text else "standard"
     return [
         {"name": name, "scale": scale, "algorithms": algorithms, "params": params}
@@ -60,26 +84,45 @@ def experiments(rows: int, classes: int, is_text: bool) -> list[dict]:
     ]
 
 
-def run(file: Path, out: Path, options: argparse.Namespace) -> None:
+def run(config: dict, out: Path, options: argparse.Namespace) -> None:
+    config |= {
+        "name": out.stem,
+        "task": options.task,
+        "libraries": ["mlbench", "sklearn", "onedal", "pykdtree", "scipy"],
+        "baseline": "fastest",
+        "repeats": options.repeats,
+        "timeout": options.timeout,
+        "trace": False,
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        (path := Path(scratch, "tables.yaml")).write_text(yaml.safe_dump(config))
+        command = [sys.executable, "-m", "mlbench.cli", "run", path, "--out", out]
+        subprocess.run(command, stdout=sys.stderr, check=False)
+
+
+def run_table(file: Path, out: Path, options: argparse.Namespace) -> None:
+    """A table that was not asked for by name is passed over if its target is of another kind."""
     data, is_text = mlbench.load(file), ".svm" in file.suffixes
-    rows = min(len(data.y) * 3 // 4, MOST_ROWS)
+    y = data.y[~np.isnan(data.y)]
+    if not (options.names or find_task(options.task).suits(data.target, y)):
+        return
+    rows = min(len(y) * 3 // 4, MOST_ROWS)
+    work = quantity_work(rows) if options.task == "regress" else class_work(rows, len(np.unique(y)))
     with tempfile.TemporaryDirectory() as scratch:
         if is_text:
             file = Path(scratch, f"{out.stem}.svm")
             dump_svmlight_file(TfidfTransformer().fit_transform(data.X), data.y, str(file))
         config = {
-            "name": out.stem,
             "data": {"train": str(file.absolute()), "copies": "allow"},
-            "libraries": ["mlbench", "sklearn", "onedal", "pykdtree", "scipy"],
-            "baseline": "fastest",
-            "repeats": options.repeats,
-            "timeout": options.timeout,
-            "trace": False,
-            "experiments": experiments(rows, len(np.unique(data.y)), is_text),
-        } | ({"rows": [rows]} if rows == MOST_ROWS else {})
-        (path := Path(scratch, "tables.yaml")).write_text(yaml.safe_dump(config))
-        command = [sys.executable, "-m", "mlbench.cli", "run", path, "--out", out]
-        subprocess.run(command, stdout=sys.stderr, check=False)
+            "experiments": experiments(work, is_text),
+        }
+        run(config | ({"rows": [rows]} if rows == MOST_ROWS else {}), out, options)
+
+
+def run_wide(out: Path, options: argparse.Namespace) -> None:
+    data = {"generate": "mlbench.data.generated:few_causes", "params": WIDE}
+    work = quantity_work(WIDE["rows"] * 3 // 4, is_wide=True)
+    run({"data": data, "experiments": experiments(work)}, out, options)
 
 
 def seconds(case: CaseResult, result: Result) -> float:
@@ -126,24 +169,20 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=Path("results/tables"))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--timeout", type=float, default=60)
-    options, tables = parser.parse_args(), {}
-    options.results.mkdir(parents=True, exist_ok=True)
+    parser.add_argument("--task", choices=["classify", "regress"], default="classify")
+    options, runs, tables = parser.parse_args(), {}, {}
+    (results := options.results / options.task).mkdir(parents=True, exist_ok=True)
     for file in sorted(options.folder.iterdir()):
         name = file.name.partition(".")[0]
         is_table = {".csv", ".arff", ".svm", ".parquet"} & set(file.suffixes)
         if is_table and name in (options.names or [name]):
-            out = options.results / f"{name}.json"
-            if not out.exists() and not is_quantity(file):
-                run(file, out, options)
-            if out.exists():
-                tables[name] = cells(storage.load(out))
+            runs[name] = partial(run_table, file)
+    for name, make in (runs | ({"wide": run_wide} if options.task == "regress" else {})).items():
+        if not (out := results / f"{name}.json").exists():
+            make(out, options)
+        if out.exists():
+            tables[name] = cells(storage.load(out))
     print_grid(tables)
-
-
-def is_quantity(file: Path) -> bool:
-    """Whether mlbench refuses its target."""
-    command = [sys.executable, "-m", "mlbench.cli", "run", file, "--dry-run"]
-    return subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != 0
 
 
 if __name__ == "__main__":

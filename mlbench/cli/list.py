@@ -38,18 +38,21 @@ def list_algorithms(
     )
     for name in names:
         algorithm = ALGORITHMS[name]
-        for task in algorithm.classes:
-            offers = (one for one in LIBRARY_NAMES if find_library(one, task).offers(name, {}))
+        offers = {
+            task: [one for one in LIBRARY_NAMES if find_library(one, task).offers(name, {})]
+            for task in algorithm.classes
+        }
+        every = [one for one in LIBRARY_NAMES if any(one in some for some in offers.values())]
+        print(f"{name}: {algorithm.title}  [{', '.join(every)}]")
+        print(wrapper.fill(algorithm.description))
+        for task, offering in offers.items():
             parameters = [
                 key if default is REQUIRED else f"{key}={default}"
                 for key, default in signature_of(name, task).defaults.items()
                 if key not in _SET_BY_THE_RUN
             ]
-            if task == algorithm.task:
-                print(f"{name}: {algorithm.title}")
-                print(wrapper.fill(algorithm.description))
-            offered = f"{task} [{', '.join(offers)}]: {', '.join(parameters) or 'no parameters'}"
-            print(wrapper.fill(offered))
+            fewer = f" [{', '.join(offering)}]" * (offering != every)
+            print(wrapper.fill(f"{task}{fewer}: {', '.join(parameters) or 'no parameters'}"))
     print("\nLibraries")
     for library in libraries:
         command = library.missing()

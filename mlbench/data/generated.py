@@ -29,6 +29,16 @@ def random_rows(
     return _labelled(X, side > np.median(side), "random rows"), None
 
 
+def few_causes(rows: int, columns: int, causes: int = 30, seed: int = 0) -> tuple[Dataset, None]:
+    """Normal columns, each correlated with the next. The target is a quantity: a weighted sum of a
+    few of them, and noise."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, columns))
+    X[:, 1:] += 0.7 * X[:, :-1]
+    signal = X[:, random.choice(columns, causes, replace=False)] @ random.normal(size=causes)
+    return _labelled(X, signal + 0.2 * signal.std() * random.normal(size=rows), "few causes"), None
+
+
 def mixed_scales(rows: int = 5000, test_rows: int = 5000, seed: int = 0) -> tuple[Dataset, Dataset]:
     """Two classes in the plane that no one kernel width suits.
 

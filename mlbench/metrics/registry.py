@@ -26,7 +26,7 @@ def four_digits(value: float) -> str:
 
 
 def _share_explained(value: float) -> str:
-    return four_decimals(value) if value > -1 else f"-{four_digits(-value)}"
+    return "-" * (value < 0) + (four_decimals if value > -1 else four_digits)(abs(value))
 
 
 def six_digits(value: float) -> str:

@@ -12,7 +12,9 @@ from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.kernels import parallel
 
 pytestmark = [
-    pytest.mark.parametrize("name", ALGORITHMS),
+    pytest.mark.parametrize(
+        ("name", "task"), [(name, task) for name, one in ALGORITHMS.items() for task in one.classes]
+    ),
     # scikit-learn's checks use unscaled rows, on which the dual solvers rightly warn.
     pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
 ]
@@ -30,19 +32,22 @@ WEIGHTS_DIFFER_FROM_REPEATS = {
     "svm.smo": "SVC: the solver stops at a tolerance, by another path",
     "svm.linear": "LinearSVC: the solver stops at a tolerance, by another path",
     "svm.rks": "LinearSVC: the solver stops at a tolerance, by another path",
+    "linear.elastic_net": "ElasticNet: the solver stops at a tolerance, by another path",
     "forest.random": "RandomForestClassifier: the bootstrap draws other rows",
 }
 
 
-def build(name, **wanted):
-    model = create(name)
+def build(name, task, **wanted):
+    model = create(name, task)
     offered = model.get_params()
     wanted = {"random_state": 0, **wanted}
+    if name == "linear.elastic_net":
+        wanted["alpha"] = 0.01  # the default suits a target that varies far more
     return model.set_params(**{key: value for key, value in wanted.items() if key in offered})
 
 
-def answer(name, X, y):
-    model = build(name, n_clusters=4, n_estimators=8, n_components=100, budget=50).fit(X, y)
+def answer(name, task, X, y):
+    model = build(name, task, n_clusters=4, n_estimators=8, n_components=100, budget=50).fit(X, y)
     for method in ("predict_proba", "decision_function", "predict"):
         if hasattr(model, method):
             return getattr(model, method)(X)
@@ -55,9 +60,9 @@ def problem(density, dtype, rows=300, columns=50):
     return (X * (rng.random(X.shape) < density)).astype(dtype), y
 
 
-def test_scikit_learns_estimator_checks(name):
+def test_scikit_learns_estimator_checks(name, task):
     excused = any(name.startswith(prefix) for prefix in WEIGHTS_DIFFER_FROM_REPEATS)
-    model = build(name, n_estimators=8, n_components=200)
+    model = build(name, task, n_estimators=8, n_components=200)
     for estimator, check in estimator_checks_generator(model):
         title = check.func.__name__
         # The array API check skips itself unless SciPy was imported with a special flag.
@@ -67,34 +72,36 @@ def test_scikit_learns_estimator_checks(name):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("density", [0.04, 0.9])
-def test_sparse_equals_dense_and_neither_is_changed(name, density, dtype):
+def test_sparse_equals_dense_and_neither_is_changed(name, task, density, dtype):
     X, y = problem(density, dtype)
     dense, compressed = X.copy(), sparse.csr_array(X)
-    assert_array_equal(answer(name, dense, y), answer(name, compressed, y))
+    assert_array_equal(answer(name, task, dense, y), answer(name, task, compressed, y))
     assert_array_equal(dense, X)
     assert_array_equal(compressed.toarray(), X)
 
 
 @pytest.mark.parametrize("density", [0.04, 0.9])
-def test_threads_change_nothing(name, density, monkeypatch):
+def test_threads_change_nothing(name, task, density, monkeypatch):
     monkeypatch.setattr(parallel, "_WORTH_A_THREAD", 100)
     X, y = problem(density, np.float32, rows=1500)
     with parallel.using_threads(1):
-        alone = answer(name, X, y)
+        alone = answer(name, task, X, y)
     with parallel.using_threads(3):
-        assert_array_equal(answer(name, X, y), alone)
+        assert_array_equal(answer(name, task, X, y), alone)
 
 
 @pytest.mark.parametrize("zero_columns", [0, 60], ids=["dense", "sparse"])
-def test_solves_three_far_blobs_in_the_plane(name, zero_columns):
+def test_solves_three_far_blobs_in_the_plane(name, task, zero_columns):
     rng = np.random.default_rng(0)
     y = np.arange(600) % 3
     X = np.array([[-2, -1], [2, -1], [0, 2]])[y] + rng.normal(scale=0.2, size=(600, 2))
     X = np.pad(X, [(0, 0), (0, zero_columns)])
-    model = build(name, n_clusters=3, gamma=0.5).fit(X[:300], y[:300])
+    model = build(name, task, n_clusters=3, gamma=0.5).fit(X[:300], y[:300])
     predicted = model.predict(X[300:])
-    if ALGORITHMS[name].task == "cluster":
+    if task == "cluster":
         assert adjusted_rand_score(y[300:], predicted) == 1
+    elif task == "regress":
+        assert np.abs(predicted - y[300:]).mean() < 0.15
     else:
         assert_array_equal(predicted, y[300:])
     assert model.work_

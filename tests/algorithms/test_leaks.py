@@ -38,3 +38,24 @@ def test_the_tight_stop_does_not_leak_and_a_loose_one_does(name):
     # the other rows' compensation for it, which points the wrong way.
     loose = held_out_error(name, 1000, whole)
     assert loose < cold - 0.2 if name == "logistic.lbfgs" else loose > cold + 0.04
+
+
+REGRESSORS = {
+    "linear.ridge": {"alpha": 1e-4},
+    "linear.elastic_net": {"alpha": 1e-3},
+    "svm.smo": {"C": 100, "gamma": 0.05},
+}
+
+
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_a_warm_regressor_forgets_its_held_out_rows(name):
+    rows = np.random.default_rng(0).normal(size=(ROWS, 900)) * (np.arange(900) % 7 == 0)
+    rows = np.random.default_rng(1).permuted(rows, axis=1)
+    settings = REGRESSORS[name] | {"tol": create(name, "regress").leak_free_tol}
+    start = create(name, "regress", **settings).fit(rows, y).warm_state(np.arange(10, ROWS))
+    cold, warm = (
+        create(name, "regress", **settings).fit(rows[10:], y[10:], start=one)
+        for one in (None, start)
+    )
+    assert warm.converged_
+    assert np.abs(warm.predict(rows[:10]) - cold.predict(rows[:10])).max() < 1e-3

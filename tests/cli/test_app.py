@@ -43,5 +43,6 @@ def test_list_names_every_algorithm_with_its_parameters_and_libraries(tmp_path):
     listed = mlbench(tmp_path, "list").stdout
     assert all(f"{name}: {one.title}  [mlbench" in listed for name, one in ALGORITHMS.items())
     assert (
-        "[mlbench]\n    Lloyd's answer, skipping rows that cannot move.\n    n_clusters=" in listed
+        "[mlbench]\n    Lloyd's answer, skipping rows that cannot move.\n    cluster: n_clusters="
+        in listed
     )

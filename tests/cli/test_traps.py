@@ -78,7 +78,6 @@ def test_hashed_features_take_little_memory(run):
     ("arguments", "message"),
     [
         ("overlap_train.csv --test overlap_test.csv", "copies of training rows, so none is left"),
-        ("integer_target.csv", "a quantity"),
         ("na_label.csv", "NA could be a class"),
         ("infinite.csv", "infinite.csv:5: in 'm2'"),
     ],
@@ -88,6 +87,12 @@ def test_what_has_no_answer_gets_a_message(traps, tmp_path, arguments, message):
     done = mlbench(tmp_path, "run", *paths)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_whole_ages_are_a_quantity(run):
+    assert {case["task"] for case in run("integer_target.csv", only="knn.*")[1]["cases"]} == {
+        "regress"
+    }
 
 
 def test_na_is_a_class_in_quotes_or_when_nothing_is_missing(run):

@@ -6,8 +6,8 @@ from mlbench.peers.library import Problem
 from mlbench.peers.registry import find_library
 
 
-def installed(name):
-    library = find_library(name)
+def installed(name, task=None):
+    library = find_library(name, task)
     if command := library.missing():
         pytest.skip(f"needs {command}")
     return library
@@ -20,9 +20,9 @@ def problem_of(X, y, weights=None, **more):
     )
 
 
-def run(name, algorithm, params, X, y, weights=None, **more):
+def run(name, algorithm, params, X, y, weights=None, task=None, **more):
     """Fit, predict and describe, as the runner does. Returns the model and its outcome."""
-    library = installed(name)
+    library = installed(name, task)
     model = library.create(algorithm, params, problem_of(X, y, weights, **more))
     model.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
     model.predict(X[:5])

@@ -61,7 +61,8 @@ class RandomFeatureSvm(LinearSvm):
         return self
 
     def _scores(self, X: Any) -> np.ndarray:
-        return _feature_scores(self.map_, self._new_rows(X), self.coef_) + self.intercept_
+        rows = self._new_rows(X)
+        return _feature_scores(self.map_, rows, self.coef_) + self.intercept_
 
 
 class RandomFeatureRidge(Regressor):

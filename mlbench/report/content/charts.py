@@ -27,7 +27,7 @@ from mlbench.results.readers import ReaderRun
 from mlbench.results.record import CaseResult, Result
 
 _LEAST_GAP = 1e-7
-_MOST_ROWS, _MOST_SCATTERS = 40, 6
+_MOST_ROWS, _MOST_SCATTERS = 40, 4
 _OVERVIEW = (
     "The best is at the top. A score's bar is its 95% interval, and a time's spans its repeats."
 )
@@ -50,7 +50,7 @@ def figures(result: Result, role_of_first: Role) -> list[Figure]:
         *(_overview(cases, result, role_of_first) for cases in found[:1]),
         *(_overview(cases, result, "detail") for cases in found[1:]),
         *(
-            _predictions(cases, result, "detail" if at else role_of_first)
+            _predictions(cases, result, "detail" if at else "body")
             for at, cases in enumerate(found)
         ),
         Figure("Scaling", _SCALING, _scaling_curves(result), "detail"),

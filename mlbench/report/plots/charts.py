@@ -50,7 +50,7 @@ def _draw_series(axes: Any, chart: Chart, series: Series, layer: float) -> None:
         marks = {"marker": series.end_marker, "markevery": [-1]}
     line = "--" if series.is_dashed else "-"
     if series.is_scatter:
-        line, marks = "", marks | {"alpha": 0.5, "markeredgewidth": 0, "markersize": 4}
+        line, marks = "o", {"alpha": 0.5, "markeredgewidth": 0, "markersize": 4}
     axes.plot(x, y, line, label=printable(series.name), **style | marks)
 
 

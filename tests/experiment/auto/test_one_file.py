@@ -50,8 +50,6 @@ def test_badly_unbalanced_classes_get_balanced_error_unless_a_metric_is_named(pr
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        (np.linspace(0, 1, 50), "continuous.*--task cluster"),
-        (np.linspace(0, 1, 12), "continuous.*--task cluster"),
         ([1] * 30, "only one class"),
         ([0, 0, 0, 1], "too few"),
     ],

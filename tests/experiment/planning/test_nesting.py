@@ -51,7 +51,7 @@ def test_an_experiments_grid_goes_to_those_that_have_the_step(cases_of):
         ("math:pi", "not a class or an object with a `fit` method, nor a function"),
         (OWN + "forgets_to_return", "should return a model with `fit`, not None"),
         (OWN + "breaks", "raised ValueError: no good"),
-        (OWN + "regressor", "the last step of .* is neither a classifier"),
+        (OWN + "regressor", "is a regressor, and the task here is classify"),
         (OWN + "on_clusters", "needs the parameter 'n_clusters'"),
         (row(OWN + "on_clusters", n_cluster=2), "Did you mean 'n_clusters'"),
         (row(OWN + "ready", modle__C=2), "Did you mean 'model__C'"),
@@ -60,7 +60,7 @@ def test_an_experiments_grid_goes_to_those_that_have_the_step(cases_of):
         (row(PIPELINE, steps=SVC), "'steps' should be a list"),
         (row(PIPELINE, steps=[["svm", SVC]]), "an algorithm goes here"),
         (row(PIPELINE, steps=[SVC, SCALE]), "SVC has no `transform`"),
-        (row(PIPELINE, steps=[SCALE]), "the last step of .* is neither"),
+        (row(PIPELINE, steps=[SCALE]), "the last step of .* has no `predict`"),
         (row(PIPELINE, steps=[SCALE, SCALE, SVC]), "two steps are named 'standardscaler'"),
     ],
 )

@@ -36,7 +36,7 @@ def one(algorithm):
         (one("knn.brute") + "\n    - knn.brute", r":5: .*twice"),
         (one("no_such_module:Model"), r":4: cannot import"),
         (one("sklearn.svm.SVC"), r":4: .*written sklearn.svm:SVC"),
-        (one("sklearn.linear_model:Ridge"), r":4: .*neither a classifier"),
+        (one("sklearn.linear_model:Ridge"), r":4: .*is a regressor.*`task: regress`"),
         (one("{name: 'sklearn.svm:SVC', params: {kernel: rfb}}"), r":4: .*mean 'rbf'"),
     ],
 )

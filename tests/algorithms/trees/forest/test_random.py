@@ -9,22 +9,22 @@ from scipy.stats import rankdata
 from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 
-from mlbench.algorithms.trees.forest import growth
-from mlbench.algorithms.trees.forest.random import RandomForest
+from mlbench.algorithms.trees.forest import bags
+from mlbench.algorithms.trees.forest.estimators import RandomForest
 from mlbench.algorithms.trees.shared.ranks import ranked
 from mlbench.kernels.rows import frozen
 
 
 def only_tree(monkeypatch, X, y, **params):
     """A forest of one tree, and how often its bootstrap drew each row."""
-    weights, bootstrap = np.zeros(len(y)), growth._bootstrap
+    weights, bootstrap = np.zeros(len(y)), bags.fill_bag
 
     def watched(plan, bag, state):
         size = bootstrap(plan, bag, state)
         weights[np.argsort(y, kind="stable")[bag.rows[:size]]] = bag.weights[:size]
         return size
 
-    monkeypatch.setattr(growth, "_bootstrap", watched)
+    monkeypatch.setattr(bags, "fill_bag", watched)
     return RandomForest(1, random_state=0, **params).fit(X, y), weights
 
 
