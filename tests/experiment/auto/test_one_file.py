@@ -107,8 +107,9 @@ def test_the_saved_config_records_each_decision(tmp_path):
 
 def test_a_quantity_is_classes_only_for_one_who_insists(tmp_path):
     text = "a,y\n" + "".join(f"{at % 7},{20 + at % 30}\n" for at in range(300))
-    with pytest.raises(InputError, match=r"a quantity.*--task classify"):
-        propose_text(tmp_path, text)
+    assert propose_text(tmp_path, text).plan.config.task == "regress"
+    with pytest.raises(InputError, match=r"a quantity.*--task regress.*--task classify"):
+        propose_text(tmp_path, text, metric="auc")
     assert propose_text(tmp_path, text, task="classify").plan.config.task == "classify"
 
 

@@ -62,7 +62,7 @@ class Grower:
             state = self.state[: None if has_random_cuts else 0]
             self._search = new_sparse_search(ranks, tallies, plan.draws, state)
         elif has_random_cuts:
-            self._search = new_random_search(ranks.by_row, plan.width, self.state)
+            self._search = new_random_search(ranks.by_row, self.state)
         else:
             self._search = new_dense_search(ranks, tallies)
         self._shuffles = not (isinstance(self._search, RandomSearch) and plan.draws == plan.width)

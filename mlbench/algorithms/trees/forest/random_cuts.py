@@ -19,6 +19,7 @@ from mlbench.kernels.random import below, uniform_lanes
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
+_GATHERING_COST = 4  # of one rank, against reading it as part of a vector
 _JITTER = 1e-3  # of an impurity. It breaks ties where the features come in their own order
 
 
@@ -26,38 +27,43 @@ class RandomSearch(NamedTuple):
     """Dense ranks, and one thread's room to search them."""
 
     by_row: np.ndarray
-    width: int
+    is_drawn: np.ndarray  # for each feature; zero between uses
     block: np.ndarray
     state: np.ndarray
 
 
-def new_random_search(by_row: np.ndarray, width: int, state: np.ndarray) -> RandomSearch:
-    return RandomSearch(by_row, width, aligned_empty((len(by_row), LANES), np.int32), state)
+def new_random_search(by_row: np.ndarray, state: np.ndarray) -> RandomSearch:
+    block = aligned_empty((len(by_row), LANES), np.int32)
+    return RandomSearch(by_row, np.zeros(by_row.shape[1], np.int32), block, state)
 
 
 def random_cut(search: RandomSearch, node: ForestNode, drawn: np.ndarray, ranks: np.ndarray) -> Cut:
-    """If all the features are `drawn`, they must be in order."""
-    best, block, count = criteria.no_cut(), search.block, len(node.rows)
-    for first in range(0, len(drawn), LANES):
-        features = drawn[first : first + LANES]
-        if len(drawn) < search.width:
-            fill_block(search.by_row, node.rows, features, block)
-        for i in range(count if len(drawn) == search.width else 0):
-            simd.store(block, (i, 0), simd.load(search.by_row, (node.rows[i], first)))
+    """If many features are `drawn`, it is quicker to read all of them, and ignore the others."""
+    (by_row, is_drawn, block, state), best, count = search, criteria.no_cut(), len(node.rows)
+    reads_all = len(drawn) * _GATHERING_COST >= len(is_drawn)
+    for j in range(len(drawn) * reads_all):
+        is_drawn[drawn[j]] = 1
+    for first in range(0, len(is_drawn) if reads_all else len(drawn), LANES):
+        if reads_all:
+            numbers, is_wanted = simd.positions() + first, simd.load(is_drawn, first) != 0
+            simd.store(is_drawn, first, simd.cast(0, is_drawn))
+            for i in range(count):
+                simd.store(block, (i, 0), simd.load(by_row, (node.rows[i], first)))
+        else:
+            numbers = simd.cast(simd.load_first(drawn, first, len(drawn) - first), np.int32)
+            is_wanted = simd.positions() < len(drawn) - first
+            fill_block(by_row, node.rows, drawn[first : first + LANES], block)
         low = high = ranks_of(block, 0)
         for i in range(1, count):
-            low, high = (
-                simd.minimum(low, ranks_of(block, i)),
-                simd.maximum(high, ranks_of(block, i)),
-            )
-        varies = (low < high) & (simd.positions() < len(features))
-        if not simd.bits(varies):
+            low = simd.minimum(low, ranks_of(block, i))
+            high = simd.maximum(high, ranks_of(block, i))
+        if not simd.bits(varies := (low < high) & is_wanted):
             continue
-        steps = simd.cast(uniform_lanes(search.state) * real(high - low), low)
+        steps = simd.cast(uniform_lanes(state) * real(high - low), low)
         thresholds = simd.minimum(low + steps, high - 1)
         found = simd.maximum(1e-30, judge(node, block, thresholds))
-        found *= simd.fma(uniform_lanes(search.state), _JITTER, 1)
-        before, numbers = best.feature, simd.load_first(features, 0, len(features))
+        found *= simd.fma(uniform_lanes(state), _JITTER, 1)
+        before = best.feature
         best = criteria.improved(best, simd.select(varies, found, np.inf), numbers, thresholds)
         if best.feature != before:
             copy_lane(block, simd.lowest_bit(simd.bits(numbers == best.feature)), count, ranks)

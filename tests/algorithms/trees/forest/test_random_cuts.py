@@ -29,7 +29,7 @@ def test_equal_columns_are_chosen_equally_often(task):
     assert_allclose(np.bincount(trees.nodes["feature"][trees.roots]), 50, atol=25)
 
 
-@pytest.mark.parametrize("max_features", [None, 3])
+@pytest.mark.parametrize("max_features", [None, 80, 3])
 @pytest.mark.parametrize("density", [0.04, 1])
 def test_leaves_are_pure_unless_they_would_be_too_small(density, max_features):
     rng = np.random.default_rng(0)
