@@ -33,7 +33,9 @@ def draw_regions(result: "Result", plot: Path) -> None:
     from mlbench.report.plots.saving import save
 
     if not any(dataset.scatter for dataset in result.datasets):
-        raise InputError("--plot needs data with exactly two columns, both numeric.")
+        raise InputError(
+            "--plot needs data with exactly two columns, both numeric, and no quantity to predict."
+        )
     if not (mapped := [case for case in result.rows if case.regions]):
         raise InputError("--plot has nothing to draw: the run ended before any model was mapped.")
     with atomic_write(plot) as picture:

@@ -69,7 +69,7 @@ def run(
         str | None,
         Option(
             metavar="NAME",
-            help="The class column. Default: the one named class, label or target, or the last.",
+            help="What to predict. Default: the column class, label or target, or else the last.",
         ),
     ] = None,
     ignore: Ignore = None,

@@ -24,6 +24,7 @@ def merge(parts: list[tuple[Path, Result]]) -> Result:
         elsewhere = _other_hardware(merged, part)
         for case in part.cases:
             case.dataset, case.elsewhere = names[case.dataset], elsewhere
+        _check_metrics(merged, part, path)
         _add_cases(merged, part.cases, path.stem)
         _add_settings(merged, part)
     if later:
@@ -54,6 +55,20 @@ def _split(dataset: DatasetRecord) -> str:
     if dataset.folds:
         return counted(dataset.folds, "fold")
     return "a held-out quarter" if dataset.held_out else "a test file"
+
+
+def _check_metrics(merged: Result, part: Result, path: Path) -> None:
+    """Rows can be ranked together only by one metric."""
+
+    def metrics(result: Result, dataset: str) -> list[str]:
+        cases = (case for case in result.rows if case.dataset == dataset)
+        return [case.metric_entry.name for case in cases if case.task_entry.is_supervised]
+
+    for dataset in merged.datasets:
+        had, has = metrics(merged, dataset.name), metrics(part, dataset.name)
+        if had and has and set(had).isdisjoint(has):
+            found = f"{dataset.name} is scored by {has[0]} here, and by {had[0]} in an earlier file"
+            raise InputError(f"{found}. Run it again with --metric {had[0]}.", path)
 
 
 def _other_hardware(merged: Result, part: Result) -> str:
@@ -114,7 +129,8 @@ def _arrange(merged: Result) -> None:
         rows.setdefault(_place(case)[:2], len(rows))
         if case.group is not None and case.promise != "predictions":
             params = sorted(item for item in case.params.items() if item[0] not in MEANS_ONLY)
-            problem = case.promise, *_place(case)[2:5], case.scale, case.class_weight, repr(params)
+            prepared = case.scale, case.scales_target, case.class_weight
+            problem = case.promise, *_place(case)[2:5], *prepared, repr(params)
             case.group = groups.setdefault(case.group, groups.setdefault(problem, case.group))
     experiments, order = list(datasets), [dataset.name for dataset in merged.datasets]
     for case in merged.cases:

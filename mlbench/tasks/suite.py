@@ -59,7 +59,7 @@ def encoded_width(prepared: PreparedData) -> int:
 
 
 def local_families(
-    prepared: PreparedData, keys: dict[str, Any], kernel_row: Callable[..., dict[str, Any]] = row
+    prepared: PreparedData, keys: dict[str, Any], kernel_row: Callable[..., dict[str, Any]]
 ) -> list[Family]:
     """Neighbours and kernels. They may be slow, so they belong at the end of a suite."""
     rows = len(prepared.train.y)

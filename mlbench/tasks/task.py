@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,16 @@ Scorer = Callable[[np.ndarray], float]
 
 @dataclass(frozen=True)
 class Yardstick:
-    """The model that ignores the features. `action` is what it does, as in "always ACTION"."""
+    """The model that ignores the features. `action` is what it does, as in "always ACTION", with
+    braces round any parameter that it depends on."""
 
     algorithm: str
     label: str
     action: str
+    defaults: dict[str, Any] = field(default_factory=dict)
+
+    def describe(self, params: dict[str, Any]) -> str:
+        return self.action.format_map(self.defaults | params)
 
 
 def declared_kind(estimator: Any) -> str | None:

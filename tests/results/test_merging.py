@@ -41,6 +41,11 @@ def test_another_seed_is_refused():
         merged(result(case()), result(case("other"), seed=1))
 
 
+def test_another_metric_is_refused():
+    with pytest.raises(InputError, match="--metric error"):
+        merged(result(case()), result(case("other", metric="balanced_error")))
+
+
 def test_a_row_that_ran_again_is_replaced_unless_it_failed():
     assert [one.fit_seconds for one in merged(result(case()), result(case(fit=[7]))).rows] == [[7]]
     assert merged(result(case()), result(case(status="failed"))).rows[0].measured

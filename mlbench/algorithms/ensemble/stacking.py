@@ -173,10 +173,13 @@ class FoldedStack(Stack):
         held_out = [self._held_out(part, X, labels, folds, groups, self._opinion) for part in parts]
         neutral = self._no_opinion(labels)
         inputs = combiner_inputs([np.nan_to_num(said, nan=neutral) for said in held_out])
-        self.final_estimator_ = self._fitted(self._combiner(), inputs, labels, groups)
+        self.final_estimator_ = self._fitted(self._combiner_for(labels), inputs, labels, groups)
         self.converged_ = self._parts_converged
         warn_if_unconverged(self, PART_ADVICE)
         return self
+
+    def _combiner_for(self, labels: np.ndarray) -> Any:
+        return self._combiner()
 
 
 class BatchStack(FoldedStack, ClassStack):
@@ -185,6 +188,13 @@ class BatchStack(FoldedStack, ClassStack):
 
 class BatchStackRegressor(FoldedStack, QuantityCommittee):
     _default_combiner = "linear.ridge"
+
+    def _combiner_for(self, labels: np.ndarray) -> Any:
+        """Its inputs are in the target's unit, so the default penalty must be too."""
+        combiner = self._combiner()
+        if self.final_estimator is None:
+            combiner.set_params(alpha=combiner.alpha * labels.var())
+        return combiner
 
     def predict(self, X: Any) -> np.ndarray:
         inputs = combiner_inputs(self._opinions(X))

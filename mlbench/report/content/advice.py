@@ -65,10 +65,13 @@ def _are_alike(first: CaseResult, second: CaseResult) -> bool:
 
 def _warnings(found: Recommendation, names: Names) -> list[str]:
     yardstick, warnings = found.best.task_entry.yardstick, []
-    if yardstick and any(case.is_yardstick for case in [found.best, *found.tied]):
-        warnings.append(f"No model is clearly better than always {yardstick.action}.")
-    if yardstick and any(case.is_yardstick for case in found.unfinished):
-        warnings.append(f"{yardstick.action.capitalize()} did not run, so these may be no better.")
+    close = [case for case in [found.best, *found.tied] if case.is_yardstick]
+    if yardstick and close:
+        action = yardstick.describe(close[0].params)
+        warnings.append(f"No model is clearly better than always {action}.")
+    if yardstick and (unrun := [case for case in found.unfinished if case.is_yardstick]):
+        action = yardstick.describe(unrun[0].params).capitalize()
+        warnings.append(f"{action} did not run, so these may be no better.")
     lost = list(dict.fromkeys(names.row(case) for case in found.unfinished))
     if lost[_MOST_NAMED + 1 :]:
         lost[_MOST_NAMED:] = [f"{len(lost) - _MOST_NAMED} more"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from mlbench.report.content.model import Chart, ChartAxis, Series
 from mlbench.wording import printable
@@ -67,4 +67,7 @@ def label_axis(axis: Any, shown: ChartAxis) -> None:
     if shown.is_log:
         low, high = axis.get_view_interval()
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=7))
+    else:  # long figures leave room for only a few
+        longest = max(map(len, map(shown.format, axis.get_majorticklocs())), default=1)
+        axis.set_major_locator(MaxNLocator(max(2, min(8, 28 // longest)), steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(lambda value, _: shown.format(value))

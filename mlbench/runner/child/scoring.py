@@ -30,7 +30,9 @@ def enter_scores(
 ) -> None:
     if np.isnan(score := scorer(_weights(test))):
         kind = "class" if task.has_classes else "value"
-        raise Unsupported(f"its test rows have one {kind} only, so there is no {metric.title}")
+        advice = "; use fewer folds or another metric" * task.has_quantities
+        found = f"its test rows have one {kind} only, so there is no {metric.title}"
+        raise Unsupported(found + advice)
     sample.set_score(metric, score)
     for other in METRICS.values():
         if other.is_always_scored and other.task == task.name and other is not metric:

@@ -39,7 +39,6 @@ def check_classes(target: Attribute, y: np.ndarray, insist: bool, file: Any) -> 
                 "it is named like" if names_a_quantity(target.name) else "it looks continuous, like"
             )
             kind = f"{why} a quantity."
-        if target.kind == "numeric":
             kind += " To predict it, add --task regress (`task: regress` in a config)."
         raise InputError(f"{found}: {kind} {TARGET_ADVICE} {_INSIST}", file)
 

@@ -1,5 +1,7 @@
 """The splits and regressors that suit a dataset, for a run without a config."""
 
+from typing import Any
+
 import numpy as np
 
 from mlbench.data.prepared import PreparedData
@@ -7,7 +9,9 @@ from mlbench.metrics.registry import Metric
 from mlbench.tasks.suite import Family, Suite, choose_scale, folds_by_size, local_families, row
 from mlbench.tasks.task import Yardstick
 
-MEAN = Yardstick("sklearn.dummy:DummyRegressor", "the mean", "predicting the mean")
+MEAN = Yardstick(
+    "sklearn.dummy:DummyRegressor", "the mean", "predicting the {strategy}", {"strategy": "mean"}
+)
 _MANY_ROWS = 100_000
 _ROWS_A_VARIED_FOLD = 10
 
@@ -15,13 +19,23 @@ _ROWS_A_VARIED_FOLD = 10
 def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
     rows, folds = len(prepared.train.y), folds_by_size(prepared)
     if folds and metric.needs_variety:
-        folds = min(folds, max(2, prepared.units // _ROWS_A_VARIED_FOLD))
+        unusual = rows - np.unique(prepared.train.y, return_counts=True)[1].max()
+        folds = min(folds, max(2, int(min(prepared.units, unusual)) // _ROWS_A_VARIED_FOLD))
     scale = {"scale": choose_scale(prepared)}
     forest = {"max_features": 0.5, "n_estimators": 100}
     if rows > _MANY_ROWS:
         forest |= {"n_estimators": 30, "min_samples_leaf": 5}
     leaf = int(np.clip(rows // 25, 1, 20))
     boosting = row("sklearn.ensemble:HistGradientBoostingRegressor", min_samples_leaf=leaf)
+    guesses: list[dict[str, Any]] = [{"name": MEAN.algorithm, "label": MEAN.label}]
+    if metric.name == "mae":  # by which no other constant does as well
+        guesses.append(row(MEAN.algorithm, strategy="median") | {"label": "the median"})
+    mean_weight = 1 if prepared.train.weights is None else prepared.train.weights.mean()
+
+    def kernel_row(name: str, C: float, gamma: str) -> dict[str, Any]:
+        """Weights multiply C, and their unit is arbitrary."""
+        return row(name, C=float(f"{C / mean_weight:.3g}"), gamma=gamma)
+
     families = [
         Family(
             "Linear",
@@ -45,11 +59,11 @@ def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
             "Yardsticks",
             "What guessing achieves, and scikit-learn's histogram gradient boosting.",
             [
-                {"name": MEAN.algorithm, "label": MEAN.label},
+                *guesses,
                 boosting | {"label": "sklearn boosting"},
             ],
             {"baseline": "none", "scale_target": True},
         ),
-        *local_families(prepared, scale),
+        *local_families(prepared, scale, kernel_row),
     ]
     return Suite(families, metric.name, folds)

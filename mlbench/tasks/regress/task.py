@@ -17,7 +17,7 @@ from mlbench.tasks.task import Scorer, SupervisedTask, declared_kind
 from mlbench.wording import quoted
 
 _STRATA = 20
-_LARGEST = 1e100  # so that sums of squared errors, and their variances, are finite
+_LARGEST = 1e100  # so that sums of squared errors, and their variances, are finite and not zero
 _ADVICE = "Name another column with --target (`target` in a config)."
 
 
@@ -45,13 +45,17 @@ class Regression(SupervisedTask):
         if (largest := max(np.abs(y).max() for y in ys)) > _LARGEST:
             found = f"the target {name} holds a value of size {largest:g}"
             raise InputError(f"{found}, and the limit is {_LARGEST:g}.", file)
-        if ys[0].min() == ys[0].max():
+        if not (span := np.ptp(ys[0])):
             raise InputError(f"the target {name} has only one value. {_ADVICE}", file)
+        if span < 1 / _LARGEST:
+            found = f"the values of the target {name} differ by only {span:g}"
+            raise InputError(f"{found}, and the limit is {1 / _LARGEST:g}.", file)
         return ys
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         """Equal shares of the rows, in order of target. Equal targets are in the same one."""
-        return np.searchsorted(np.sort(y), y) * _STRATA // max(len(y), 1)
+        _, places, counts = np.unique(y, return_inverse=True, return_counts=True)
+        return ((np.cumsum(counts) - counts // 2 - 1) * _STRATA // max(len(y), 1))[places]
 
     def read_predictions(self, predicted: Any, classes: np.ndarray, rows: int) -> np.ndarray:
         values = np.asarray(predicted)

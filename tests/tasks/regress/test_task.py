@@ -8,8 +8,10 @@ from mlbench import InputError, create
 from mlbench.experiment.auto.one_file import propose
 from mlbench.experiment.config.resolve import Overrides
 from mlbench.experiment.planning.plan import make_plan
+from mlbench.experiment.prepare.splits import Split, fold_of_rows
 from mlbench.experiment.prepare.target_scale import TargetScale
 from mlbench.metrics.registry import METRICS
+from mlbench.tasks.regress.suite import MEAN
 
 X = np.random.default_rng(0).normal(size=(120, 3)).round(3)
 Y = (20 + X @ [1, 2, 3]).round(2)
@@ -96,7 +98,8 @@ def test_a_file_with_a_quantity_is_regression_and_says_so(tmp_path):
     [
         (["ten", *Y[1:]], "ten"),
         ([1.5] * len(Y), "only one value"),
-        ([1e200, *Y[1:]], "the limit is"),
+        ([1e200, *Y[1:]], "the limit is 1e.100"),
+        (Y * 1e-170, "the limit is 1e-100"),
     ],
 )
 def test_a_target_that_is_no_quantity_is_refused(y, message, tmp_path):
@@ -135,3 +138,33 @@ def test_scores_show_four_digits_in_any_unit(metric, value, text):
 def test_create_refuses_a_task_that_the_algorithm_does_not_do():
     with pytest.raises(InputError, match="is classify, not 'regress'"):
         create("tree.c45", task="regress")
+
+
+def test_by_mae_a_model_must_beat_the_median_too(tmp_path):
+    cases = propose(table(tmp_path), Overrides(metric="mae")).plan.cases
+    actions = [MEAN.describe(case.params) for case in cases if case.is_yardstick]
+    assert actions == ["predicting the mean", "predicting the median"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_every_fold_of_a_rare_quantity_has_an_r_squared(sign, tmp_path):
+    y = sign * Y * (np.arange(len(Y)) % 30 == 0)
+    plan = propose(table(tmp_path, y), Overrides(metric="r2")).plan
+    [(prepared, _)], [data] = plan.loaded.values(), plan.datasets.values()
+    folds = fold_of_rows(prepared, Split(plan.cases[0].task_entry, 0, folds=data.folds))
+    assert np.bincount(folds, y != 0).tolist() == [2, 2]
+
+
+def test_the_unit_of_the_weights_does_not_change_the_svm(tmp_path):
+    header = "@relation r\n@attribute a real\n@attribute y real\n@data\n"
+    rows = "".join(f"{a},{y},{{1000}}\n" for a, y in zip(X[:, 0], Y))
+    (file := tmp_path / "weighted.arff").write_text(header + rows)
+    assert propose(file, Overrides(only=("svm.smo",))).plan.cases[0].params["C"] == 0.001
+
+
+def test_a_stack_predicts_alike_in_any_unit():
+    plain, small = (
+        create("stack.batch", "regress", random_state=0).fit(X, Y * unit).predict(X) / unit
+        for unit in (1, 2.0**-20)
+    )
+    assert np.allclose(plain, small)

@@ -57,7 +57,8 @@ def random_cut(search: RandomSearch, node: ForestNode, drawn: np.ndarray, ranks:
         for i in range(1, count):
             low = simd.minimum(low, ranks_of(block, i))
             high = simd.maximum(high, ranks_of(block, i))
-        if not simd.bits(varies := (low < high) & is_wanted):
+        varies = (low < high) & is_wanted
+        if not simd.bits(varies):
             continue
         steps = simd.cast(uniform_lanes(state) * real(high - low), low)
         thresholds = simd.minimum(low + steps, high - 1)
