@@ -8,7 +8,8 @@ from mlbench.algorithms.base import COUNT, POSITIVE, Regressor
 from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.linear.dual import DualStart
 from mlbench.algorithms.linear.scores import as_panels
-from mlbench.algorithms.linear.squares.direct import solve_by_svd, solve_dual, solve_primal
+from mlbench.algorithms.linear.squares.direct import solve_by_svd, solve_primal
+from mlbench.algorithms.linear.squares.dual import solve_dual
 from mlbench.algorithms.linear.squares.problem import pose
 from mlbench.algorithms.svm.fourier import FourierMap
 from mlbench.algorithms.svm.linear import LinearSvm

@@ -8,11 +8,10 @@ import numpy as np
 from scipy import linalg
 
 from mlbench.algorithms.linear.squares.problem import Squares, centred_columns, normal_equations
-from mlbench.kernels.parallel import over_range, serial_blas
+from mlbench.kernels.parallel import serial_blas
 
-_LEAST_PIVOTS = {np.float32: 1e-3, np.float64: 1e-9}  # squared, as shares of the diagonal
+_LEAST_PIVOTS = {np.float32: 1e-3, np.float64: 1e-9}
 _NEVER_THREADED = 64  # unknowns
-_COLUMNS_AT_ONCE, _DUAL_PARTS = 256, 4
 
 
 class Solution(NamedTuple):
@@ -21,55 +20,28 @@ class Solution(NamedTuple):
     objective: float
 
 
-def _cholesky_solve(matrix: np.ndarray, ridge: float, vector: np.ndarray, dtype: Any) -> Any:
-    """It overwrites the symmetric `matrix`. None if rounding could matter."""
+def firm_factor(matrix: np.ndarray, ridge: float, least_pivot: float) -> np.ndarray | None:
+    """The Cholesky factor of a symmetric matrix, which it overwrites. None if some pivot, squared,
+    is under that share of its diagonal."""
     diagonal = matrix.diagonal() + ridge
     np.fill_diagonal(matrix, diagonal)
     with serial_blas() if len(matrix) >= _NEVER_THREADED else nullcontext():
-        factor, solution, failed = linalg.lapack.dposv(matrix.T, vector, lower=1, overwrite_a=1)
-    is_firm = not failed and (factor.diagonal() ** 2 > _LEAST_PIVOTS[dtype] * diagonal).all()
-    return solution if is_firm and np.isfinite(solution).all() else None
+        factor, failed = linalg.lapack.dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
+    is_firm = not failed and (factor.diagonal() ** 2 > least_pivot * diagonal).all()
+    return factor if is_firm else None
+
+
+def solve_with(factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    halfway = linalg.blas.dtrsv(factor, vector, lower=1)
+    return linalg.blas.dtrsv(factor, halfway, lower=1, trans=1)
 
 
 def solve_primal(problem: Squares, alpha: float, dtype: Any = np.float64) -> Solution | None:
     gram, with_target, variance, means = normal_equations(problem, dtype)
-    if (coef := _cholesky_solve(gram, alpha, with_target, dtype)) is None:
+    if (factor := firm_factor(gram, alpha, _LEAST_PIVOTS[dtype])) is None:
         return None
+    coef = solve_with(factor, with_target)
     objective = max(0.0, variance - (coef * with_target).sum()) / 2
-    return Solution(coef, problem.mean - (coef * means).sum(), objective)
-
-
-def solve_dual(problem: Squares, alpha: float) -> Solution | None:
-    """For dense rows with more columns than rows. The weights are a mixture of the rows."""
-    (count, width), roots = problem.rows.shape, np.sqrt(problem.shares)
-    means, coef = np.empty((2, width))
-
-    def add_products(start: int, stop: int) -> np.ndarray:
-        products = np.zeros((count, count))
-        for first in range(start, stop, max(count, _COLUMNS_AT_ONCE)):
-            own = slice(first, min(stop, first + max(count, _COLUMNS_AT_ONCE)))
-            block, means[own] = centred_columns(problem, own)
-            products += block @ block.T
-        return products
-
-    def mix_rows(start: int, stop: int) -> None:
-        rows: Any = problem.rows
-        coef[start:stop] = np.einsum("i,ij->j", amounts, rows[:, start:stop])
-
-    with serial_blas():
-        first, *others = over_range(
-            add_products, width, cost=count**2, block=-(-width // _DUAL_PARTS)
-        )
-    for other in others:
-        first += other
-    # Centring leaves one direction flat. The targets have no part in it, so it may be stiffened.
-    first += np.outer(roots * (first.trace() / count), roots)
-    if (duals := _cholesky_solve(first, alpha, roots * problem.targets, np.float64)) is None:
-        return None
-    amounts = roots * duals
-    over_range(mix_rows, width, cost=8 * count)
-    coef -= means * amounts.sum()
-    objective = alpha * (amounts * problem.targets).sum() / 2
     return Solution(coef, problem.mean - (coef * means).sum(), objective)
 
 

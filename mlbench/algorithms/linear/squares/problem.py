@@ -47,7 +47,7 @@ def normal_equations(problem: Squares, dtype: Any = np.float64) -> NormalEquatio
     """In one pass, whose products are of this type. Only the upper triangle is computed."""
     rows, width = problem.rows, problem.rows.shape[1]
     origin, scale = np.zeros((2, padded(width + 2)))
-    origin[:width], origin[width], scale[: width + 1] = _typical_row(problem), -1, 1
+    origin[:width], origin[width], scale[: width + 1] = typical_row(problem), -1, 1
     size = len(scale)
     work = rows.shape[0] * (row_cost(rows) + LANES) ** 2 * (4 if isinstance(rows, Csr) else 1)
     pairs = min(work / _WORK_A_PART, _MOST_PARTS, max(2, _BYTES_OF_PARTS / size**2 / 8)) // 2
@@ -61,7 +61,7 @@ def normal_equations(problem: Squares, dtype: Any = np.float64) -> NormalEquatio
     return NormalEquations(gram, moments[width + 1, :width].copy(), moments[-1, -1], means)
 
 
-def _typical_row(problem: Squares) -> np.ndarray:
+def typical_row(problem: Squares) -> np.ndarray:
     """Moving the origin there keeps the digits of a column that is far from zero. In sparse rows,
     only a column without zeros can move, and only such a column can be far from zero."""
     rows, heaviest = problem.rows, int(problem.shares.argmax())

@@ -17,12 +17,8 @@ from mlbench.algorithms.linear.smooth.moments import column_moments
 from mlbench.algorithms.linear.smooth.newton import conjugate_gradients
 from mlbench.algorithms.linear.smooth.precision import far_origin, shifted, widened
 from mlbench.algorithms.linear.smooth.quasi_newton import inner
-from mlbench.algorithms.linear.squares.direct import (
-    Solution,
-    solve_by_svd,
-    solve_dual,
-    solve_primal,
-)
+from mlbench.algorithms.linear.squares.direct import Solution, solve_by_svd, solve_primal
+from mlbench.algorithms.linear.squares.dual import solve_dual
 from mlbench.algorithms.linear.squares.problem import Squares, pose
 from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.rows import Csr, as_matrix, as_rows
