@@ -7,17 +7,18 @@ import numpy as np
 from mlbench.algorithms.trees.forest import criteria
 from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, real
 from mlbench.algorithms.trees.shared.sorting import Index
-from mlbench.kernels.jit import helper
+from mlbench.kernels.jit import Compiled, helper, helper_by_type
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 TOGETHER = 4
-_MOST_ROWS = 80
+_MOST_ROWS, _MOST_ROWS_TALLIED_TWICE = 80, 32
 
 
-@helper
-def is_small(node: ForestNode) -> bool:
-    return len(node.rows) <= _MOST_ROWS
+@helper_by_type
+def is_small(node: Any) -> Compiled:
+    most = _MOST_ROWS if criteria.has_classes(node) else _MOST_ROWS_TALLIED_TWICE
+    return lambda node: len(node.rows) <= most
 
 
 @helper

@@ -92,7 +92,7 @@ def choose_table_cut(search: Any) -> Compiled:
     `ranks` the node's ranks on the one chosen."""
 
     def by_size(search: TableSearch, node: ForestNode, drawn: Any, ranks: Any) -> Cut:
-        if len(node.rows) > blocks.SMALL_NODE:
+        if len(node.rows) > min(blocks.SMALL_NODE, len(drawn) + LANES // 2):  # idle lanes cost too
             return _from_columns(search, node, drawn, ranks)
         best = no_cut()
         for first in range(0, len(drawn), LANES):
