@@ -10,6 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
 from pathlib import Path
 
 import psutil
@@ -40,7 +41,8 @@ def can_keep_kernels() -> bool:
 def uncompiled(
     cases: list[Case], datasets: list[DatasetRecord], again: bool = False
 ) -> list[Pending]:
-    """By family, since algorithms that share kernels are best compiled in one process.
+    """By family, since algorithms that share kernels are best compiled in one process. The
+    largest come first, so that no core is left with a long one at the end.
 
     With `again`, every case is listed, whatever the marks say.
     """
@@ -54,7 +56,13 @@ def uncompiled(
             if again or not (mark in listed or mark.exists()):
                 families[module.rpartition(".")[0]].append((case, mark))
                 listed.add(mark)
-    return list(families.values())
+    return [families[package] for package in sorted(families, key=_source_bytes, reverse=True)]
+
+
+def _source_bytes(package: str) -> int:
+    """A guess at how long it takes to compile."""
+    files = resources.files(package).iterdir()
+    return sum(len(file.read_bytes()) for file in files if file.name.endswith(".py"))
 
 
 def precompile(
