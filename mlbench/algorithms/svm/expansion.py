@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.svm.kernel_matrix import add_scaled
-from mlbench.algorithms.svm.short_rows import add_short_rows, has_short_rows
+from mlbench.algorithms.svm.solver.kernel_matrix import add_scaled
+from mlbench.algorithms.svm.solver.short_rows import add_short_rows, has_short_rows
 from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from mlbench.algorithms.base import NOT_NEGATIVE, Regressor
 from mlbench.algorithms.convergence import warn_if_unconverged
-from mlbench.algorithms.svm.binary_smo import PairProblem, PairSolution
 from mlbench.algorithms.svm.expansion import expansion_scores
 from mlbench.algorithms.svm.pairs import PairwiseClassifier, class_pairs
 from mlbench.algorithms.svm.smo_model import ADVICE, SmoModel
+from mlbench.algorithms.svm.solver.binary_smo import PairProblem, PairSolution
 from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.rows import Rows, as_matrix, as_rows, take
 

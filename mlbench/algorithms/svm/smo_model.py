@@ -9,10 +9,10 @@ import psutil
 from sklearn.utils._param_validation import StrOptions
 
 from mlbench.algorithms.base import POSITIVE, Supervised, is_table
-from mlbench.algorithms.svm.binary_smo import PairProblem, PairSolution, solve_binary
-from mlbench.algorithms.svm.kernel_matrix import Rbf
 from mlbench.algorithms.svm.pairs import GAMMA, resolve_gamma
-from mlbench.algorithms.svm.short_rows import has_short_rows
+from mlbench.algorithms.svm.solver.binary_smo import PairProblem, PairSolution, solve_binary
+from mlbench.algorithms.svm.solver.kernel_matrix import Rbf
+from mlbench.algorithms.svm.solver.short_rows import has_short_rows
 from mlbench.kernels.distances import Space
 from mlbench.kernels.parallel import each, thread_count
 from mlbench.kernels.rbf import rbf_spaces

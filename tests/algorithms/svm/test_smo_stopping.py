@@ -7,7 +7,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench import create
-from mlbench.algorithms.svm import binary_smo
+from mlbench.algorithms.svm.solver import binary_smo
 from tests.algorithms.svm.exact_dual import dual_objective, exact_kernel, optimum
 
 SHAPES = ["tall", "wide", "unscaled", "far apart", "nearly separable", "repeated"]

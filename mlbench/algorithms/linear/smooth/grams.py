@@ -50,9 +50,8 @@ def _add_dense_products(
             prefetch_ahead(rows, chosen, first + r)
             for at in range(0, block.shape[1], LANES):
                 values = simd.load_first(rows, (chosen[first + r], at), width - at)
-                values = (
-                    simd.cast(values, scales.origin) - simd.load(scales.origin, at)
-                ) * simd.load(scales.scale, at)
+                values = simd.cast(values, scales.origin) - simd.load(scales.origin, at)
+                values *= simd.load(scales.scale, at)
                 simd.store(block, (r, at), simd.cast(values, block) * roots[first + r])
             if len(targets):
                 block[r, width + 1] = targets[chosen[first + r]] * roots[first + r]

@@ -1,4 +1,4 @@
-"""A loss on a float32 `Table`, which takes a solver most of the way at a fraction of the cost.
+"""A loss on a float32 `LaneTable`, which takes a solver most of the way at a fraction of the cost.
 
 The solver then goes on with the true loss, so rounding here can only cost it time.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from mlbench.algorithms.linear.smooth.loss import Loss
 from mlbench.algorithms.linear.smooth.pointwise import SOFTMAX, margin_loss, softmax_losses
-from mlbench.algorithms.linear.smooth.table import TILE, Scales, Table
+from mlbench.algorithms.linear.smooth.table import TILE, LaneTable, Scales
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty
@@ -23,7 +23,7 @@ _NOISE = 2e-7  # in the gradient of a scaled column
 class RoughLoss(Loss):
     """It keeps each row's couplings, by vector, where `Loss` has its residuals."""
 
-    def __init__(self, loss: Loss, table: Table) -> None:
+    def __init__(self, loss: Loss, table: LaneTable) -> None:
         vars(self).update(vars(loss))
         self.kind, self.binary, self.table, self.passes = loss.kind, loss.binary, table, 0
         panels, columns, _ = table.panels.shape
@@ -60,7 +60,7 @@ class RoughLoss(Loss):
 
 @allocating_kernel
 def _sum_parts(
-    table: Table,
+    table: LaneTable,
     labels: np.ndarray,
     kind: int,
     point: np.ndarray,
@@ -91,7 +91,13 @@ def _sum_parts(
 
 @kernel
 def _rough_pass(
-    table: Table, labels: np.ndarray, kind: int, coef: np.ndarray, out: Any, start: int, stop: int
+    table: LaneTable,
+    labels: np.ndarray,
+    kind: int,
+    coef: np.ndarray,
+    out: Any,
+    start: int,
+    stop: int,
 ) -> float:
     panels, (scores, couplings, sums), loss = table.panels, out, simd.cast(0, np.float64)
     for p in range(start, stop, TILE):

@@ -25,7 +25,7 @@ class Scales(NamedTuple):
     scale: np.ndarray
 
 
-class Table(NamedTuple):
+class LaneTable(NamedTuple):
     """`panels[p, column, lane]` is from row 16p + lane. Rows that only pad have no share."""
 
     scales: Scales
@@ -67,20 +67,20 @@ def suits_table(shape: tuple[int, int], nonzeros: int) -> bool:
     return _is_tall(*shape) and nonzeros >= _LEAST_DENSITY * shape[0] * shape[1]
 
 
-def as_table(rows: Rows, shares: np.ndarray, moments: Moments, vectors: int) -> Table | None:
+def as_table(rows: Rows, shares: np.ndarray, moments: Moments, vectors: int) -> LaneTable | None:
     """None where it would not pay. Many weight vectors fill the lanes as well as rows do."""
     count, width = rows.shape
     if isinstance(rows, Csr) or vectors > _MOST_VECTORS or not _is_tall(count, width):
         return None
     shape = -(-count // (TILE * LANES)) * TILE, (width + TILE) // TILE * TILE, LANES
     by_row = aligned_empty((2, shape[0] * LANES), np.float32)
-    table = Table(column_scales(rows, moments), aligned_empty(shape, np.float32), *by_row)
+    table = LaneTable(column_scales(rows, moments), aligned_empty(shape, np.float32), *by_row)
     over_range(_fill, shape[0], rows, shares, table, cost=8 * LANES * padded(width + 1))
     return table
 
 
 @allocating_kernel
-def _fill(rows: np.ndarray, shares: np.ndarray, table: Table, start: int, stop: int) -> None:
+def _fill(rows: np.ndarray, shares: np.ndarray, table: LaneTable, start: int, stop: int) -> None:
     (origin, scale), (count, width) = table.scales, rows.shape
     scaled = np.empty((LANES, len(scale)), np.float32)
     turned, lanes = np.empty((LANES, LANES), np.float32), np.arange(LANES)

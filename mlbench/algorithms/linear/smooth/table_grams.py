@@ -1,10 +1,10 @@
-"""The Gram matrices of `hessian.py`, from a `Table`. Faint rows are sampled by the panel."""
+"""The Gram matrices of `hessian.py`, from a `LaneTable`. Faint rows are sampled by the panel."""
 
 from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.linear.smooth.table import TILE, Table
+from mlbench.algorithms.linear.smooth.table import TILE, LaneTable
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
@@ -16,7 +16,7 @@ _BYTES_AT_ONCE = 24_000
 
 @allocating_kernel
 def sum_table_grams(
-    table: Table,
+    table: LaneTable,
     couplings: np.ndarray,
     pairs: np.ndarray,
     faint: float,

@@ -16,7 +16,7 @@ from mlbench.algorithms.trees.forest.growth import (
     ROW_ABOVE,
     ROW_BELOW,
     Grower,
-    grafted,
+    with_subtrees,
 )
 from mlbench.algorithms.trees.forest.tables.search import as_table, suits_table
 from mlbench.algorithms.trees.shared.inputs import rows_to_predict, value_at
@@ -75,9 +75,11 @@ class Trees(Supervised):
         def grow(stream: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
             tree = grower().grow(states[stream], is_shared)
             if is_shared:
-                trunk, buds = tree.copy(), grower().buds(tree)
-                tasks = list(zip(buds, new_states(seed, 1 + len(buds))[1:]))
-                tree = grafted(trunk, buds, each(lambda task: grower().grow_bud(*task), tasks))
+                top, deferred = tree.copy(), grower().deferred_nodes(tree)
+                tasks = list(zip(deferred, new_states(seed, 1 + len(deferred))[1:]))
+                tree = with_subtrees(
+                    top, deferred, each(lambda task: grower().grow_subtree(*task), tasks)
+                )
             nodes = np.empty(len(tree.nodes), NODE)
             state = states[stream][::-1][: None if self._has_random_cuts else 0].copy()
             _place_thresholds(tree.nodes, rows, order, state, nodes)

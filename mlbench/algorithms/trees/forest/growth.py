@@ -27,8 +27,8 @@ from mlbench.kernels.vectors.simd import LANES
 # follows the left one. A cut lies between the values of two rows.
 FEATURE, CHILD, ROW_BELOW, ROW_ABOVE = range(4)
 _START, _STOP = ROW_BELOW, ROW_ABOVE  # until a node is split, and in leaves: its span of the bag
-_BUD = -2  # in place of a feature, with its depth for a child
-_FEWEST_BUDS, _MOST_BUDS = 5, 40  # a bud has between these shares of the rows
+_DEFERRED = -2  # in place of a feature, with its depth for a child
+_FEWEST_SUBTREES, _MOST_SUBTREES = 5, 40  # a deferred node has between 1/40 and 1/5 of the rows
 
 
 class GrownTree(NamedTuple):
@@ -40,7 +40,7 @@ class GrownTree(NamedTuple):
         return self._replace(nodes=self.nodes.copy())
 
 
-class Bud(NamedTuple):
+class DeferredNode(NamedTuple):
     """A node that is left to be grown as a tree of its own, so that threads can share one tree."""
 
     place: int
@@ -70,51 +70,53 @@ class Grower:
         self._pending = np.empty((count + 1, 2), np.int32)
 
     def grow(self, state: np.ndarray, defers: bool = False) -> GrownTree:
-        """Its nodes last until the next tree is grown. If it `defers`, some are left as buds."""
+        """Its nodes last until the next tree is grown. If it `defers`, some are left unsplit."""
         self.state[:] = state
         count = bags.fill_bag(self._plan, self._bag, self.state)
-        return self._grow(count, 0, (count // _MOST_BUDS, count // _FEWEST_BUDS * defers))
+        return self._grow(count, 0, (count // _MOST_SUBTREES, count // _FEWEST_SUBTREES * defers))
 
-    def buds(self, tree: GrownTree) -> list[Bud]:
+    def deferred_nodes(self, tree: GrownTree) -> list[DeferredNode]:
         """Those of the latest tree, the largest first."""
         found = []
-        for place in np.flatnonzero(tree.nodes[:, FEATURE] == _BUD):
+        for place in np.flatnonzero(tree.nodes[:, FEATURE] == _DEFERRED):
             _, depth, start, stop = tree.nodes[place].tolist()
             rows, weights = self._bag.rows[start:stop].copy(), self._bag.weights[start:stop].copy()
-            found.append(Bud(int(place), depth, rows, weights))
-        return sorted(found, key=lambda bud: -len(bud.rows))
+            found.append(DeferredNode(int(place), depth, rows, weights))
+        return sorted(found, key=lambda node: -len(node.rows))
 
-    def grow_bud(self, bud: Bud, state: np.ndarray) -> GrownTree:
-        self.state[:], count = state, len(bud.rows)
-        self._bag.rows[:count], self._bag.weights[:count] = bud.rows, bud.weights
-        return self._grow(count, bud.depth, (0, 0)).copy()
+    def grow_subtree(self, node: DeferredNode, state: np.ndarray) -> GrownTree:
+        self.state[:], count = state, len(node.rows)
+        self._bag.rows[:count], self._bag.weights[:count] = node.rows, node.weights
+        return self._grow(count, node.depth, (0, 0)).copy()
 
-    def _grow(self, rows: int, depth: int, bud_sizes: tuple[int, int]) -> GrownTree:
+    def _grow(self, rows: int, depth: int, deferred_sizes: tuple[int, int]) -> GrownTree:
         plan, bag, nodes, pending = self._plan, self._bag, self._nodes, self._pending
         nodes[0], pending[0] = (-1, 0, 0, rows), (0, depth)
         drawing = np.arange(plan.width + LANES, dtype=np.uint32), self.state, self._shuffles
-        count, mixed, work = _grow(self._search, plan, bag, drawing, bud_sizes, nodes, pending)
+        count, mixed, work = _grow(self._search, plan, bag, drawing, deferred_sizes, nodes, pending)
         values = np.zeros((mixed, plan.outputs))
         if mixed:
             _fill_leaves(plan, bag, nodes[:count], values)
         return GrownTree(nodes[:count], values, work)
 
 
-def grafted(trunk: GrownTree, buds: list[Bud], subtrees: list[GrownTree]) -> GrownTree:
-    """One tree, with each subtree in the place of its bud."""
-    (leaves, outputs), count = trunk.leaf_values.shape, len(trunk.nodes)
-    for bud, (nodes, values, _) in zip(buds, subtrees):
+def with_subtrees(
+    top: GrownTree, deferred: list[DeferredNode], subtrees: list[GrownTree]
+) -> GrownTree:
+    """One tree, with each subtree in the place of its deferred node."""
+    (leaves, outputs), count = top.leaf_values.shape, len(top.nodes)
+    for node, (nodes, values, _) in zip(deferred, subtrees):
         children = nodes[:, CHILD]
         children += np.where(nodes[:, FEATURE] >= 0, count - 1, leaves * (children >= outputs))
-        trunk.nodes[bud.place], count, leaves = (
+        top.nodes[node.place], count, leaves = (
             nodes[0],
             count + len(nodes) - 1,
             leaves + len(values),
         )
     return GrownTree(
-        np.concatenate([trunk.nodes, *(tree.nodes[1:] for tree in subtrees)]),
-        np.concatenate([tree.leaf_values for tree in (trunk, *subtrees)]),
-        sum(tree.work for tree in (trunk, *subtrees)),
+        np.concatenate([top.nodes, *(tree.nodes[1:] for tree in subtrees)]),
+        np.concatenate([tree.leaf_values for tree in (top, *subtrees)]),
+        sum(tree.work for tree in (top, *subtrees)),
     )
 
 
@@ -140,7 +142,7 @@ def _grow(
     plan: GrowthPlan,
     bag: Bag,
     drawing: tuple[np.ndarray, np.ndarray, bool],
-    bud_sizes: tuple[int, int],
+    deferred_sizes: tuple[int, int],
     nodes: np.ndarray,
     pending: np.ndarray,
 ) -> tuple[int, int, int]:
@@ -155,8 +157,8 @@ def _grow(
         is_pure = record[CHILD] == plan.labels[bag.rows[stop - 1]]
         if is_pure and len(plan.class_ends):
             continue
-        if bud_sizes[0] <= stop - start <= bud_sizes[1]:
-            record[FEATURE], record[CHILD] = _BUD, depth
+        if deferred_sizes[0] <= stop - start <= deferred_sizes[1]:
+            record[FEATURE], record[CHILD] = _DEFERRED, depth
             continue
         cut, tried = no_cut(), 0
         if not is_pure and stop - start >= plan.min_split and depth < plan.max_depth:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.svm.short_rows import add_short_rows, has_short_rows
+from mlbench.algorithms.svm.solver.short_rows import add_short_rows, has_short_rows
 from mlbench.kernels.distances import PackedColumns, Space, as_columns
 from mlbench.kernels.jit import allocating_kernel, kernel
 from mlbench.kernels.parallel import each, over_range, thread_count

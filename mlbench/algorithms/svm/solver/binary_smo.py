@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.svm.kernel_matrix import KernelMatrix, Rbf, add_scaled
-from mlbench.algorithms.svm.selection import WorkingSets, violators
-from mlbench.algorithms.svm.working_set import (
+from mlbench.algorithms.svm.solver.kernel_matrix import KernelMatrix, Rbf, add_scaled
+from mlbench.algorithms.svm.solver.selection import WorkingSets, violators
+from mlbench.algorithms.svm.solver.working_set import (
     Dual,
     choose_sides,
     extremes,

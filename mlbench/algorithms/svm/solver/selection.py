@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlbench.algorithms.svm.working_set import Dual
+from mlbench.algorithms.svm.solver.working_set import Dual
 from mlbench.kernels.jit import allocating_kernel, helper, kernel
 from mlbench.kernels.vectors import shuffles, simd
 from mlbench.kernels.vectors.simd import LANES

@@ -1,0 +1,1 @@
+"""Sequential minimal optimisation of one RBF machine's dual."""
