@@ -96,6 +96,8 @@ class Task(ABC):
 class SupervisedTask(Task):
     """Its models learn from the target, and are scored on rows that they have not seen."""
 
+    best_title = "Most accurate"
+
     @abstractmethod
     def suits(self, target: Attribute, y: np.ndarray) -> bool:
         """Whether a target looks like one of this task's. `y` has no missing value."""

@@ -59,11 +59,11 @@ def _first_difference(promise: str, group: list[CaseResult]) -> str | None:
 
 
 def _predict_alike(a: Sample, b: Sample, tolerance: float) -> bool:
-    """To within a share of the target's spread: on the rows that are kept, and in RMSE."""
+    """Within a share of the target's spread in RMSE, and ten times that on each kept row."""
     (truth, ours), (_, theirs) = (packing.unpack_pairs(one.pairs or "") for one in (a, b))
     errors = [one.score_by(METRICS["rmse"]) or 0 for one in (a, b)]
-    allowed = 10 * tolerance * max(truth.std(), *errors)
-    return bool(max(abs(ours - theirs).max(), 10 * abs(errors[0] - errors[1])) <= allowed)
+    allowed = tolerance * max(truth.std(), *errors)
+    return bool(abs(errors[0] - errors[1]) <= allowed and abs(ours - theirs).max() <= 10 * allowed)
 
 
 def _difference(promise: str, a: Sample, b: Sample, tolerance: float) -> str | None:

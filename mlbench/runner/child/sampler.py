@@ -70,10 +70,8 @@ class Sampler:
 
     def _sample(self, job: Job) -> Reply:
         allow_imports(job.import_paths)
-        library, is_new = (
-            find_library(job.case.library, job.case.task),
-            job.case.key not in self._choices,
-        )
+        library = find_library(job.case.library, job.case.task)
+        is_new = job.case.key not in self._choices
         if job.step.diagnostic == "compile":
             view, params = self._prepare(library, job)
             Tuner(library, job, params, view, self._stages).compile()

@@ -7,6 +7,7 @@ import numpy as np
 
 from mlbench.data.prepared import Part
 from mlbench.experiment.prepare.splits import deal
+from mlbench.kernels.few_values import sample_positions
 from mlbench.metrics.registry import METRICS, Metric
 from mlbench.peers.library import Unsupported
 from mlbench.results import packing
@@ -44,8 +45,7 @@ def enter_scores(
 
 def some_pairs(truth: np.ndarray, predicted: np.ndarray, folds: int) -> str:
     """This fold's share of a few rows, spread evenly from the lowest truth to the highest."""
-    count = min(len(truth), -(-_KEPT_PAIRS // folds))
-    places = np.linspace(0, len(truth) - 1, count).astype(np.intp)
+    places = sample_positions(len(truth), -(-_KEPT_PAIRS // folds))
     rows = np.argsort(truth, kind="stable")[places]
     return packing.pack_pairs(truth[rows], predicted[rows])
 

@@ -15,6 +15,7 @@ from mlbench.tasks.suite import (
     choose_scale,
     encoded_width,
     folds_by_size,
+    leaf_rows,
     local_families,
     row,
 )
@@ -123,7 +124,7 @@ def _quickest_variants(prepared: PreparedData) -> tuple[str, str]:
 def _boosting(prepared: PreparedData) -> dict[str, Any]:
     name = "sklearn.ensemble:HistGradientBoostingClassifier"
     counts = np.bincount(prepared.train.y)
-    params: dict[str, Any] = {"min_samples_leaf": int(np.clip(counts.sum() // 25, 1, 20))}
+    params: dict[str, Any] = {"min_samples_leaf": leaf_rows(prepared)}
     if counts[counts > 0].min() < 10:  # its validation split needs two rows of every class
         params["early_stopping"] = False
     return row(name, **params) | {"label": "sklearn boosting"}

@@ -22,7 +22,6 @@ class Classification(SupervisedTask):
     name = "classify"
     model_noun = "classifier"
     default_metric = "error"
-    best_title = "Most accurate"
     yardstick = MAJORITY
     has_classes = True
 

@@ -6,7 +6,15 @@ import numpy as np
 
 from mlbench.data.prepared import PreparedData
 from mlbench.metrics.registry import Metric
-from mlbench.tasks.suite import Family, Suite, choose_scale, folds_by_size, local_families, row
+from mlbench.tasks.suite import (
+    Family,
+    Suite,
+    choose_scale,
+    folds_by_size,
+    leaf_rows,
+    local_families,
+    row,
+)
 from mlbench.tasks.task import Yardstick
 
 MEAN = Yardstick(
@@ -25,7 +33,7 @@ def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
     forest = {"max_features": 0.5, "n_estimators": 100}
     if rows > _MANY_ROWS:
         forest |= {"n_estimators": 30, "min_samples_leaf": 5}
-    leaf = int(np.clip(rows // 25, 1, 20))
+    leaf = leaf_rows(prepared)
     boosting = row("sklearn.ensemble:HistGradientBoostingRegressor", min_samples_leaf=leaf)
     guesses: list[dict[str, Any]] = [{"name": MEAN.algorithm, "label": MEAN.label}]
     if metric.name == "mae":  # by which no other constant does as well

@@ -25,7 +25,6 @@ class Regression(SupervisedTask):
     name = "regress"
     model_noun = "regressor"
     default_metric = "rmse"
-    best_title = "Most accurate"
     yardstick = MEAN
     has_quantities = True
 
