@@ -1,16 +1,17 @@
 """Search each distinct row once. Copies tie, so no bound can rule any of them out.
 
-The nearest k rows are all copies of the nearest k distinct ones, with ties to the earliest.
+The nearest k rows are all copies of the nearest k distinct ones, if each of those takes part in
+ties as its best-placed copy would.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.knn.nearest import Nearest, keep
+from mlbench.algorithms.knn.nearest import Nearest, keep, tie_order
 from mlbench.kernels.few_values import sample_positions
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
-from mlbench.kernels.rows import Rows, is_dense, row_dot
+from mlbench.kernels.rows import Rows, is_dense, prefetch_ahead, row_dot
 
 _FEWEST_ROWS, _SAMPLE_ROWS = 1000, 256
 _MOST_DISTINCT = 244  # of the sample: a query would tie with about a two-thousandth of the rows
@@ -20,25 +21,34 @@ _MOST_PROBES = 16
 
 
 class Duplicates(NamedTuple):
-    firsts: np.ndarray  # the first row of each set of copies, in ascending order
-    later: np.ndarray  # each row's next copy, if any
+    firsts: np.ndarray  # the copy that wins ties, for each distinct row
+    later: np.ndarray  # each row's next copy in the order of ties, if any
 
 
-def find_duplicates(rows: Rows) -> Duplicates | None:
-    """None unless they are common enough to slow a search."""
-    count = rows.shape[0]
-    if count < _FEWEST_ROWS:
+def find_duplicates(rows: Rows, weights: np.ndarray | None) -> Duplicates | None:
+    """Rows of no weight are left out. None if all have weight, and few have copies."""
+    count, has_absent = rows.shape[0], weights is not None and not weights.all()
+    if not (has_absent or _has_many_copies(rows)):
         return None
-    if len(_among(rows, sample_positions(count, _SAMPLE_ROWS)).firsts) > _MOST_DISTINCT:
-        return None
-    return _among(rows, np.arange(count))
+    order = tie_order(count)
+    found = _among(rows, order if weights is None else order[weights[order] > 0])
+    found.firsts[tie_order(len(found.firsts))] = found.firsts.copy()
+    return found
+
+
+def _has_many_copies(rows: Rows) -> bool:
+    if (count := rows.shape[0]) < _FEWEST_ROWS:
+        return False
+    return len(_among(rows, sample_positions(count, _SAMPLE_ROWS)).firsts) <= _MOST_DISTINCT
 
 
 def _among(rows: Rows, chosen: np.ndarray) -> Duplicates:
+    """Copies, and the first of each, keep the order of `chosen`."""
     table = np.full(2 << len(chosen).bit_length(), _NO_ROW, np.int32)
-    later, is_first = np.empty(len(chosen), np.int32), np.ones(len(chosen), np.bool_)
-    _link(rows, chosen, 1 / (np.arange(rows.shape[1]) + np.pi), table, later, is_first)
-    return Duplicates(is_first.nonzero()[0], later)
+    later, is_first = np.empty(rows.shape[0], np.int32), np.ones(rows.shape[0], np.bool_)
+    direction = 1 / (np.arange(rows.shape[1]) + np.pi)
+    _link(rows, chosen[::-1].copy(), direction, table, later, is_first)
+    return Duplicates(chosen[is_first[chosen]], later)
 
 
 @helper_by_type
@@ -63,26 +73,25 @@ def _are_equal(rows: Any, i: Any, j: Any) -> Compiled:
 @kernel
 def _link(
     rows: Rows,
-    chosen: np.ndarray,
+    backwards: np.ndarray,
     direction: np.ndarray,
     table: np.ndarray,
     later: np.ndarray,
     is_first: np.ndarray,
 ) -> None:
     """A row is hashed by its product with `direction`. If its slots are full, it stands alone."""
-    for place in range(len(chosen) - 1, -1, -1):
-        bits = np.float64(row_dot(rows, chosen[place], direction)).view(np.uint64)
-        start, later[place] = (
-            np.int64((bits ^ bits >> np.uint64(32)) * _ODD >> np.uint64(33)),
-            _NO_ROW,
-        )
+    for place, row in enumerate(backwards):
+        prefetch_ahead(rows, backwards, place)
+        bits = np.float64(row_dot(rows, row, direction)).view(np.uint64)
+        start = np.int64((bits ^ bits >> np.uint64(32)) * _ODD >> np.uint64(33))
+        later[row] = _NO_ROW
         for probe in range(_MOST_PROBES):
             slot = (start + probe) & (len(table) - 1)
-            if table[slot] == _NO_ROW or _are_equal(rows, chosen[place], chosen[table[slot]]):
-                later[place], table[slot] = table[slot], place
+            if table[slot] == _NO_ROW or _are_equal(rows, row, table[slot]):
+                later[row], table[slot] = table[slot], row
                 break
-        if later[place] != _NO_ROW:
-            is_first[later[place]] = False
+        if later[row] != _NO_ROW:
+            is_first[later[row]] = False
 
 
 @kernel

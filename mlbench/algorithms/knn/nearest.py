@@ -1,14 +1,22 @@
-"""Each query's k nearest rows so far, ordered by (distance, row), so that every search agrees."""
+"""Each query's k nearest rows so far, in one order, so that every search agrees.
+
+Rows at equal distances come in order of the fractional part of their number times the golden ratio.
+That spreads the winners evenly over the rows. If the earliest won, a file that is sorted by class
+would give every tie to its first class.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.kernels.jit import helper
+from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.rows import Rows, distance2
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.shuffles import permute
 from mlbench.kernels.vectors.simd import LANES
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # that fraction of 2⁶⁴
+_NO_ROW = np.uint64(-pow(int(_GOLDEN), -1, 2**64) % 2**64).astype(np.int64)  # loses every tie
 
 
 class Nearest(NamedTuple):
@@ -19,8 +27,31 @@ class Nearest(NamedTuple):
 
 
 def nothing_found(queries: int, k: int) -> Nearest:
-    no_row = np.iinfo(np.int64).max
-    return Nearest(np.full((queries, k), np.inf), np.full((queries, k), no_row))
+    return Nearest(np.full((queries, k), np.inf), np.full((queries, k), _NO_ROW))
+
+
+def tie_order(count: int) -> np.ndarray:
+    """The numbers of `count` rows, from the one that wins every tie to the one that wins none."""
+    order = np.empty(count, np.int64)
+    _fill_tie_order(order)
+    return order
+
+
+@kernel
+def _fill_tie_order(order: np.ndarray) -> None:
+    """No sort is needed: by the three-distance theorem, each row is one of three steps on."""
+    count, up, down, row = len(order), 1, 1, 0
+    for other in range(2, count):
+        up = other if _tie_key(other) < _tie_key(up) else up
+        down = other if _tie_key(other) > _tie_key(down) else down
+    for place in range(count):
+        order[place] = row
+        row += up * (row < down) - down * (row + up >= count)
+
+
+@helper
+def _tie_key(row: int) -> np.uint64:
+    return np.uint64(row) * _GOLDEN
 
 
 @helper
@@ -62,4 +93,5 @@ def insert_sorted(least: np.ndarray, value: float) -> None:
 
 @helper
 def _is_before(distance2: float, row: int, other_distance2: float, other_row: int) -> bool:
-    return (distance2 < other_distance2) | ((distance2 == other_distance2) & (row < other_row))
+    wins_tie = _tie_key(row) < _tie_key(other_row)
+    return (distance2 < other_distance2) | ((distance2 == other_distance2) & wins_tie)

@@ -9,12 +9,13 @@ from mlbench.algorithms.base import COUNT, Classifier, Regressor, Supervised, is
 from mlbench.algorithms.knn.duplicates import expand, find_duplicates
 from mlbench.algorithms.knn.nearest import Nearest, nothing_found
 from mlbench.algorithms.linear.scores import winners
+from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.rows import Rows, take
 
 
 class NeighborSearch(Supervised):
-    """Exact Euclidean neighbours. Equal distances go to the lowest row. Like scikit-learn's, the
-    model refers to the training array and does not copy it."""
+    """Exact Euclidean neighbours. Each counts for its weight, and a row of no weight is never one.
+    Like scikit-learn's, the model refers to the training array and does not copy it."""
 
     _parameter_constraints: ClassVar = {"n_neighbors": [COUNT]}
 
@@ -32,11 +33,14 @@ class NeighborSearch(Supervised):
         """Fill `nearest`. Returns work counts."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, self._target = self._training_set(X, y)
-        self._all_rows, self._duplicates = rows, find_duplicates(rows)
+        self._weights = None if sample_weight is None else checked_weights(sample_weight, rows)
+        self._all_rows, self._duplicates = rows, find_duplicates(rows, self._weights)
         self._rows = take(rows, self._duplicates.firsts) if self._duplicates else rows
-        self.n_samples_fit_ = rows.shape[0]
+        self.n_samples_fit_ = int(
+            rows.shape[0] if self._weights is None else np.count_nonzero(self._weights)
+        )
         self.work_ = self._build(self._rows)
         return self
 
@@ -71,6 +75,8 @@ class NeighborSearch(Supervised):
 
 class Averaging(NeighborSearch, Regressor):
     def vote(self, neighbours: np.ndarray) -> np.ndarray:
+        if self._weights is not None:
+            return np.average(self._target[neighbours], axis=1, weights=self._weights[neighbours])
         return np.einsum("ij->i", self._target[neighbours]) / neighbours.shape[1]
 
 
@@ -87,11 +93,13 @@ class Voting(NeighborSearch, Classifier):
         """The probabilities that follow from them."""
         (count, k), classes = neighbours.shape, len(self.classes_)
         cells = self._target[neighbours] + classes * np.arange(count)[:, None]
-        return np.bincount(cells.ravel(), minlength=count * classes).reshape(count, classes) / k
+        weights = None if self._weights is None else self._weights[neighbours.ravel()]
+        votes = np.bincount(cells.ravel(), weights, count * classes).reshape(count, classes)
+        return votes / (k if weights is None else votes.sum(axis=1, keepdims=True))
 
 
 def _without_self(nearest: Nearest) -> Nearest:
     count = len(nearest.rows)
     others = nearest.rows != np.arange(count)[:, None]
-    others[others.all(axis=1), -1] = False  # crowded out by earlier duplicates
+    others[others.all(axis=1), -1] = False  # crowded out by its copies, or of no weight
     return Nearest(*(found[others].reshape(count, -1) for found in nearest))

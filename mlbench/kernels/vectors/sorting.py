@@ -28,7 +28,7 @@ def _merged(vector: Any) -> Any:
 
 
 @helper
-def _sorted(vector: Any) -> Any:
+def sorted_lanes(vector: Any) -> Any:
     vector = _exchange(_exchange(_exchange(vector, 1, 1), 3, 2), 1, 1)
     vector = _exchange(_exchange(_exchange(vector, 7, 4), 2, 2), 1, 1)
     return _exchange(_exchange(_exchange(_exchange(vector, 15, 8), 4, 4), 2, 2), 1, 1)
@@ -39,7 +39,7 @@ def sort_vectors(keys: np.ndarray) -> None:
     """Sort an array of whole vectors in place."""
     count, run = len(keys), LANES
     for at in range(0, count, LANES):
-        simd.store(keys, at, _sorted(simd.load(keys, at)))
+        simd.store(keys, at, sorted_lanes(simd.load(keys, at)))
     while run < count:
         high = run
         while high < count:

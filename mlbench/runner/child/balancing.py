@@ -1,7 +1,7 @@
 """`class_weight: balanced`: any model of any library treats its classes as equally common.
 
-A model is trained on weighted rows if it takes weights. If not, it decides from its probabilities,
-each divided by its class's share. One that can do neither is trained on resampled rows.
+Most models are trained on weighted rows if they take weights. If not, a model decides from its
+probabilities, each divided by its class's share. One that can do neither gets resampled rows.
 """
 
 from dataclasses import dataclass, replace

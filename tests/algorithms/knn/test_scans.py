@@ -4,13 +4,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlbench import create
+from tests.algorithms.knn.plain import nearest_first
 
 pytestmark = pytest.mark.parametrize("name", ["knn.brute", "knn.filtered", "knn.kd_tree"])
 
 
 def plain_neighbours(X, queries, k):
     distances2 = np.array([((X.astype(float) - query) ** 2).sum(axis=1) for query in queries])
-    return np.argsort(distances2, axis=1, kind="stable")[:, :k]
+    return nearest_first(distances2)[:, :k]
 
 
 def with_wild_rows(X):
@@ -94,3 +95,25 @@ def test_neighbours_among_many_rows_are_exact(name, shape, k):
     if shape == "copies":
         assert model.work_["distances"] <= 40 * 16
         assert_array_equal(model.kneighbors()[1][0], plain_neighbours(X, X[:1], k + 1)[0, 1:])
+
+
+@pytest.mark.parametrize("rows", [600, 6000], ids=["few copies", "many copies"])
+def test_ties_do_not_favour_the_first_class_of_a_sorted_file(name, rows):
+    X, y = np.zeros((rows, 2)), np.arange(rows) >= rows // 4
+    assert create(name, n_neighbors=20).fit(X, y).predict_proba(X[:1])[0, 1] == 0.75
+
+
+@pytest.mark.parametrize("shape", ["plane", "copies"])
+def test_neighbours_count_for_their_weights_and_none_has_no_weight(name, shape):
+    rng = np.random.default_rng(0)
+    queries, X = np.split(LARGE[shape](rng).astype(float), [40])
+    y, weights = rng.integers(2, size=len(X)), rng.integers(3, size=len(X)) / 7
+    order = plain_neighbours(X, queries, len(X))
+    nearest = np.array([rows[weights[rows] > 0][:5] for rows in order])
+    means = np.average(y[nearest], axis=1, weights=weights[nearest])
+    regressor = create(name, "regress", n_neighbors=5).fit(X, y, weights)
+    assert_array_equal(regressor.kneighbors(queries)[1], nearest)
+    assert_allclose(regressor.predict(queries), means)
+    assert_allclose(
+        create(name, n_neighbors=5).fit(X, y, weights).predict_proba(queries)[:, 1], means
+    )

@@ -15,6 +15,7 @@ from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.vectors import shuffles, simd
 from mlbench.kernels.vectors.simd import LANES
+from mlbench.kernels.vectors.sorting import sorted_lanes
 
 _LIST_ROOM = 256
 
@@ -113,7 +114,8 @@ def _search(tree: KdTree, exact: Any, order: np.ndarray, margin: _Margin, room: 
         extra = simd.cast(
             margin.share * _begin(tree, exact[1][query], room) + margin.floor, room.least
         )
-        depth, node, listed = np.uint64(0), 0, 0
+        # For a small k, each lane's nearest in the first leaf give nearly as tight a limit as all.
+        depth, node, listed, is_first_leaf = np.uint64(0), 0, 0, bool(last < LANES // 2)
         limit, boxes = simd.cast(np.inf, extra), _box_distances(tree.boxes, 0, room.values)
         while True:
             if not simd.bits(boxes <= limit):
@@ -133,20 +135,21 @@ def _search(tree: KdTree, exact: Any, order: np.ndarray, margin: _Margin, room: 
                 continue
             start, stop = np.uint32(child[START]), np.uint32(child[STOP])
             distances += child[STOP] - child[START]
+            lows, before = simd.cast(np.inf, extra), listed
             for p in range(start // LANES, (stop + LANES - 1) // LANES):
                 found = _row_distances(tree.panels, p, room.values)
                 is_near = lanes_within(p, start, stop) & (found <= limit)
-                if simd.bits(is_near):
-                    before = listed
-                    shuffles.append(room.distances, listed, found, is_near)
-                    listed = shuffles.append(
-                        room.places, listed, simd.positions() + p * LANES, is_near
-                    )
-                    for at in range(np.uint64(before), np.uint64(listed)):
-                        insert_sorted(room.least, room.distances[at])
-                    limit = simd.fma(simd.cast(room.least[last], extra), margin.factor, extra)
-                    if listed > _LIST_ROOM - LANES:
-                        _measure(tree.order, exact, query, room, listed, limit)
-                        listed = 0
+                lows = simd.select(is_near, simd.minimum(found, lows), lows)
+                shuffles.append(room.distances, listed, found, is_near)
+                listed = shuffles.append(room.places, listed, simd.positions() + p * LANES, is_near)
+                if listed > _LIST_ROOM - LANES:
+                    _measure(tree.order, exact, query, room, listed, limit)
+                    listed = before = 0
+            if is_first_leaf:
+                simd.store(room.least, 0, sorted_lanes(lows))
+                is_first_leaf, before = False, listed
+            for at in range(np.uint64(before), np.uint64(listed)):
+                insert_sorted(room.least, room.distances[at])
+            limit = simd.fma(simd.cast(room.least[last], extra), margin.factor, extra)
         _measure(tree.order, exact, query, room, listed, limit)
     return distances

@@ -14,6 +14,7 @@ from mlbench.algorithms.knn.nearest import nothing_found, offer
 from mlbench.kernels import parallel
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.rows import as_rows
+from tests.algorithms.knn.plain import nearest_first
 
 INDEXES = ["knn.ball_tree", "knn.cover_tree", "knn.vp_tree", "knn.ball_cover"]
 each_index = pytest.mark.parametrize("name", INDEXES)
@@ -80,10 +81,10 @@ def test_squares_beyond_the_range_of_floats_lose_no_neighbour(name, layout, scal
 @each_index
 @each_layout
 @given(rows=st.integers(1, 120), seed=st.integers(0, 2**31), data=st.data())
-def test_any_k_on_a_grid_matches_a_stable_sort(name, layout, rows, seed, data):
+def test_any_k_on_a_grid_matches_a_plain_sort(name, layout, rows, seed, data):
     points = np.random.default_rng(seed).integers(1, 6, (rows + 9, 3)).astype(float)
     k = data.draw(st.integers(1, rows))
-    plain = np.argsort(cdist(points[rows:], points[:rows], "sqeuclidean"), kind="stable")[:, :k]
+    plain = nearest_first(cdist(points[rows:], points[:rows], "sqeuclidean"))[:, :k]
     points = spread(points, layout)
     assert_array_equal(fit(name, points[:rows]).kneighbors(points[rows:], k)[1], plain)
 
