@@ -18,7 +18,7 @@ def final_step(model: Any) -> Any:
 def fit_keyword(model: Any, name: str) -> str | None:
     """The keyword by which `model.fit` gets `name` to its final step, if that takes it."""
     if has_fit_parameter(model, name):
-        return name
+        return name if name != "sample_weight" or getattr(model, "takes_weights", True) else None
     if not isinstance(model, Pipeline):
         return None
     step, last = model.steps[-1]

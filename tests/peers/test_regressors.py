@@ -31,8 +31,8 @@ def test_it_reaches_our_objective_or_our_error(library, name, kind):
     X, y = make_friedman1(1300, n_features=5, random_state=0)
     X = sparse.csr_array(X) if kind == "sparse" else X
     weights = np.arange(300) % 3.0 if kind == "weighted" else None
-    if kind == "weighted" and name.startswith(("knn", "stack")):
-        pytest.skip("it takes no weights")
+    if kind == "weighted" and name.startswith("knn"):
+        pytest.skip("no peer's neighbours take weights")
     try:
         (ours, our), (theirs, their) = (
             run(one, name, PARAMS.get(name, {}), X[:300], y[:300], weights, task="regress")

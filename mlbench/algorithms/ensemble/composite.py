@@ -15,10 +15,17 @@ from sklearn.utils.validation import (
 )
 
 from mlbench.algorithms.base import Classifier, Regressor, Supervised
-from mlbench.algorithms.validation import checked_new_data, checked_training_data, draw_seed
+from mlbench.algorithms.validation import (
+    checked_new_data,
+    checked_training_data,
+    checked_weights,
+    draw_seed,
+)
 
 FOLDS = Interval(Integral, 2, None, closed="left")  # one fold would leak the labels
 PART_ADVICE = "One of its parts did: scale the columns, or raise that part's max_iter or tol."
+
+ByRow = dict[str, np.ndarray]  # what `fit` takes besides the rows and their labels
 
 
 class Composite(Supervised):
@@ -43,11 +50,12 @@ class Composite(Supervised):
         unseeded = copy.get_params(deep=False).get("random_state", seed) is None
         return copy.set_params(random_state=seed) if unseeded else copy
 
-    def _fitted(
-        self, part: Any, X: Any, labels: np.ndarray, groups: np.ndarray | None = None
-    ) -> Any:
-        takes_groups = groups is not None and has_fit_parameter(part, "groups")
-        model = self._fresh(part).fit(X, labels, **({"groups": groups} if takes_groups else {}))
+    def _fitted(self, part: Any, X: Any, labels: np.ndarray, by_row: ByRow) -> Any:
+        takes_groups = has_fit_parameter(part, "groups")
+        taken = {
+            name: values for name, values in by_row.items() if name != "groups" or takes_groups
+        }
+        model = self._fresh(part).fit(X, labels, **taken)
         work = Counter(self.work_)
         work.update({"fits": 1, **getattr(model, "work_", {})})
         self.work_ = dict(work)
@@ -72,7 +80,7 @@ class Composite(Supervised):
         X: Any,
         labels: np.ndarray,
         folds: np.ndarray,
-        groups: np.ndarray | None,
+        by_row: ByRow,
         outputs: Callable[..., Any],
     ) -> np.ndarray:
         """`outputs(model, rows, width, seen)` for each row, from a model that never saw it.
@@ -82,11 +90,12 @@ class Composite(Supervised):
         found = np.full((len(labels), self._width), np.nan)
         for fold in np.unique(folds):
             kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            if "sample_weight" in by_row:
+                kept = kept[by_row["sample_weight"][kept] > 0]
             if posed := self._pose(labels[kept]):
                 seen, target = posed
-                model = self._fitted(
-                    part, X[kept], target, None if groups is None else groups[kept]
-                )
+                own = {name: values[kept] for name, values in by_row.items()}
+                model = self._fitted(part, X[kept], target, own)
                 found[held] = outputs(model, X[held], self._width, seen)
         return found
 
@@ -122,8 +131,10 @@ class CompositeRegressor(Composite, Regressor):
         return (None, labels) if len(labels) else None
 
 
-def checked_groups(groups: Any, labels: np.ndarray) -> np.ndarray | None:
-    if groups is None:
-        return None
-    check_consistent_length(groups, labels)
-    return column_or_1d(groups)
+def checked_by_row(labels: np.ndarray, groups: Any, sample_weight: Any = None) -> ByRow:
+    """Those that were given."""
+    found = {} if groups is None else {"groups": column_or_1d(groups)}
+    if sample_weight is not None:
+        found["sample_weight"] = checked_weights(sample_weight, labels)
+    check_consistent_length(labels, *found.values())
+    return found

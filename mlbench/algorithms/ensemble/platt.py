@@ -11,7 +11,7 @@ from mlbench.algorithms.ensemble.composite import (
     FOLDS,
     PART_ADVICE,
     CompositeClassifier,
-    checked_groups,
+    checked_by_row,
 )
 from mlbench.algorithms.ensemble.sigmoid import fit_sigmoid
 from mlbench.algorithms.registry import create
@@ -38,11 +38,11 @@ class PlattCalibration(CompositeClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with one value of `groups` stay in one fold."""
         X, labels = self._start(X, y)
-        groups = checked_groups(groups, labels)
+        by_row = checked_by_row(labels, groups)
         part = create("svm.linear") if self.estimator is None else self.estimator
-        self.estimator_ = self._fitted(part, X, labels, groups)
-        folds = self._draw_folds(labels, self.cv, groups)
-        margins = self._held_out(part, X, labels, folds, groups, _margins)
+        self.estimator_ = self._fitted(part, X, labels, by_row)
+        folds = self._draw_folds(labels, self.cv, by_row.get("groups"))
+        margins = self._held_out(part, X, labels, folds, by_row, _margins)
         sigmoids = []
         for c, scores in enumerate(margins.T):
             known = ~np.isnan(scores)

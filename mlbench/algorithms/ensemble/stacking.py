@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
 from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.ensemble.composite import (
@@ -17,7 +18,7 @@ from mlbench.algorithms.ensemble.composite import (
     Composite,
     CompositeClassifier,
     CompositeRegressor,
-    checked_groups,
+    checked_by_row,
 )
 from mlbench.algorithms.registry import create
 
@@ -57,6 +58,9 @@ class Committee(Composite):
             raise ValueError("estimators must be one or more (name, estimator) pairs")
         return parts
 
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
+        raise NotImplementedError
+
     def _opinions(self, X: Any) -> list[np.ndarray]:
         X = self._checked(X)
         return [self._opinion(model, X, self._width) for model in self.estimators_]
@@ -64,7 +68,7 @@ class Committee(Composite):
     def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
         raise NotImplementedError
 
-    def _no_opinion(self, labels: np.ndarray) -> float:
+    def _no_opinion(self, labels: np.ndarray, weights: Any) -> float:
         raise NotImplementedError
 
 
@@ -74,18 +78,30 @@ class ClassCommittee(Committee, CompositeClassifier):
     def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
         return opinions(model, X, width, seen)
 
-    def _no_opinion(self, labels: np.ndarray) -> float:
+    def _no_opinion(self, labels: np.ndarray, weights: Any) -> float:
         return 1 / self._width
 
 
 class QuantityCommittee(Committee, CompositeRegressor):
     _task, default_parts = "regress", ("linear.ridge", "forest.extra")
 
+    @property
+    def takes_weights(self) -> bool:
+        """Whether every model in it does."""
+        models = [*self._parts(), getattr(self, "final_estimator", None)]
+        return all(one is None or has_fit_parameter(one, "sample_weight") for one in models)
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Rows with one value of `groups` stay in one fold. Every model gets the weights."""
+        if sample_weight is not None and not self.takes_weights:
+            raise ValueError("sample_weight was given, but one of the estimators takes none")
+        return self._fit(X, y, groups, sample_weight)
+
     def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
         return np.reshape(model.predict(X), (X.shape[0], 1))
 
-    def _no_opinion(self, labels: np.ndarray) -> float:
-        return float(labels.mean())
+    def _no_opinion(self, labels: np.ndarray, weights: Any) -> float:
+        return float(np.average(labels, weights=weights))
 
 
 class PlainMean(Committee):
@@ -95,16 +111,19 @@ class PlainMean(Committee):
         self.estimators = estimators
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
         X, labels = self._start(X, y)
-        groups = checked_groups(groups, labels)
-        self.estimators_ = [self._fitted(part, X, labels, groups) for part in self._parts()]
+        by_row = checked_by_row(labels, groups, sample_weight)
+        self.estimators_ = [self._fitted(part, X, labels, by_row) for part in self._parts()]
         self.converged_ = self._parts_converged
         warn_if_unconverged(self, PART_ADVICE)
         return self
 
 
 class Average(PlainMean, ClassCommittee):
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        return self._fit(X, y, groups, None)
+
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.mean(self._opinions(X), axis=0)
 
@@ -164,36 +183,43 @@ class FoldedStack(Stack):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows with one value of `groups` stay in one fold."""
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
         X, labels = self._start(X, y)
-        groups = checked_groups(groups, labels)
-        parts, folds = self._parts(), self._draw_folds(labels, self.cv, groups)
-        self.estimators_ = [self._fitted(part, X, labels, groups) for part in parts]
-        held_out = [self._held_out(part, X, labels, folds, groups, self._opinion) for part in parts]
-        neutral = self._no_opinion(labels)
+        by_row = checked_by_row(labels, groups, sample_weight)
+        parts, folds = self._parts(), self._draw_folds(labels, self.cv, by_row.get("groups"))
+        self.estimators_ = [self._fitted(part, X, labels, by_row) for part in parts]
+        held_out = [self._held_out(part, X, labels, folds, by_row, self._opinion) for part in parts]
+        weights = by_row.get("sample_weight")
+        neutral, combiner = self._no_opinion(labels, weights), self._combiner_for(labels, weights)
         inputs = combiner_inputs([np.nan_to_num(said, nan=neutral) for said in held_out])
-        self.final_estimator_ = self._fitted(self._combiner_for(labels), inputs, labels, groups)
+        self.final_estimator_ = self._fitted(combiner, inputs, labels, by_row)
         self.converged_ = self._parts_converged
         warn_if_unconverged(self, PART_ADVICE)
         return self
 
-    def _combiner_for(self, labels: np.ndarray) -> Any:
+    def _combiner_for(self, labels: np.ndarray, weights: Any) -> Any:
         return self._combiner()
 
 
 class BatchStack(FoldedStack, ClassStack):
     _default_combiner = "logistic.lbfgs"
 
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with one value of `groups` stay in one fold."""
+        return self._fit(X, y, groups, None)
+
 
 class BatchStackRegressor(FoldedStack, QuantityCommittee):
     _default_combiner = "linear.ridge"
 
-    def _combiner_for(self, labels: np.ndarray) -> Any:
+    def _combiner_for(self, labels: np.ndarray, weights: Any) -> Any:
         """Its inputs are in the target's unit, so the default penalty must be too."""
         combiner = self._combiner()
         if self.final_estimator is None:
-            combiner.set_params(alpha=combiner.alpha * labels.var())
+            variance = np.average(
+                (labels - self._no_opinion(labels, weights)) ** 2, weights=weights
+            )
+            combiner.set_params(alpha=combiner.alpha * variance)
         return combiner
 
     def predict(self, X: Any) -> np.ndarray:

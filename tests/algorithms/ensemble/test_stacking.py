@@ -4,8 +4,10 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.naive_bayes import BernoulliNB
+from sklearn.neighbors import KNeighborsRegressor
 
 from mlbench import create
+from mlbench.peers.pipelines import fit_keyword
 from tests.runner.models import Strict
 
 
@@ -93,3 +95,19 @@ def test_a_part_gets_labels_from_0_in_a_fold_that_lacks_a_class(name):
     X = np.random.default_rng(0).normal(size=(len(y), 2)) + 6 * y[:, None]
     part = {"estimator": Strict()} if "platt" in name else {"estimators": [("a", Strict())]}
     assert create(name, random_state=0, **part).fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("name", ["stack.average", "stack.batch"])
+def test_rows_of_no_weight_teach_no_part_of_a_regression_stack(name):
+    X, is_wrong = noise(600, 3)
+    y = X[:, 0] + 100 * is_wrong
+    model = create(name, "regress", random_state=0).fit(X, y, sample_weight=1.0 - is_wrong)
+    assert model.score(X, X[:, 0]) > 0.99
+
+
+def test_a_regression_stack_takes_weights_only_if_its_parts_do():
+    X, y = noise(60, 3)
+    model = create("stack.batch", "regress", estimators=[("near", KNeighborsRegressor())])
+    assert fit_keyword(model, "sample_weight") is None
+    with pytest.raises(ValueError, match="one of the estimators takes none"):
+        model.fit(X, y, sample_weight=np.ones(60))
