@@ -50,7 +50,7 @@ def class_work(rows: int, classes: int) -> dict[str, tuple]:
     return {
         "Logistic, C = 1": (["logistic.lbfgs", "logistic.newton"], {"alpha": alpha}),
         "Linear SVM, C = 1": (["svm.newton", "svm.linear"], {"C": 1}),
-        "One tree": (["tree.c45"], {"prune": False}),
+        "One tree": ([{"name": "tree.c45", "params": {"prune": False}}, "tree.cart"], {}),
         "Forest, 100 trees": (["forest.random"], {}),
         "5-NN": (SEARCHES, {"n_neighbors": 5}),
         "RBF SVM, C = 4": (["svm.smo"], {"C": 4}),

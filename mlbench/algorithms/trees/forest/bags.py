@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, has_classes
-from mlbench.algorithms.trees.shared.sorting import Index
+from mlbench.algorithms.trees.shared.sorting import Index, Signed
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.products import aligned_empty
 from mlbench.kernels.random import next_word, uniform
@@ -106,17 +106,25 @@ def _open_classes(plan: GrowthPlan, bag: Bag, start: int, stop: int) -> ForestNo
 
 def _open_quantities(plan: GrowthPlan, bag: Bag, start: int, stop: int) -> ForestNode:
     rows, weights, count = bag.rows[start:stop], bag.weights[start:stop], stop - start
-    lowest, total, above = plan.quantities[rows[0]], 0, 0.0
-    for i in range(count):
-        bag.gaps[i] = gap = plan.quantities[rows[i]] - lowest
-        total, above = total + weights[i], above + weights[i] * gap
+    lowest, highest = plan.quantities[rows[0]], plan.quantities[rows[count - 1]]
+    totals, aboves = simd.cast(0, weights), simd.cast(0, bag.gaps)
+    for at in range(0, count, LANES):
+        some = simd.load_first(weights, at, count - at)
+        gaps = shuffles.gather(plan.quantities, rows[at:]) - lowest
+        simd.store(bag.gaps, at, gaps)
+        totals, aboves = totals + some, aboves + simd.cast(some, gaps) * gaps
+    total, above = Signed(simd.total(totals)), simd.total(aboves)
     # No side's deviations sum to more than the rows' distance from either end.
-    scale = FULL_SCALE / min(above, total * bag.gaps[Index(count - 1)] - above)
-    mean, rest = above / total, 0
-    for i in range(Index(1), Index(count)):
-        bag.deviations[i] = np.rint((bag.gaps[i] - mean) * scale * weights[i])
-        rest += bag.deviations[i]
-    bag.deviations[0] = -rest  # so that a cut ties with its mirror image
+    scale = FULL_SCALE / min(above, total * (highest - lowest) - above)
+    mean, sums = above / total, simd.cast(0, weights)
+    for at in range((count - 1) & -LANES, -1, -LANES):
+        some = simd.cast(simd.load_first(weights, at, count - at), bag.gaps)
+        exact = (simd.load(bag.gaps, at) - mean) * scale * some
+        deviations = simd.cast(simd.nearest_whole(exact), weights)
+        sums += deviations
+        if at == 0:  # they must sum to zero, so that a cut ties with its mirror image
+            deviations -= simd.select(simd.positions() == 0, simd.cast(simd.total(sums), sums), 0)
+        simd.store(bag.deviations, at, deviations)
     bag.ends[0] = bag.ends[1] = count
     bag.totals[0], bag.totals[1] = total, 0
     tallies = bag.ends[:2], bag.totals[:2]

@@ -131,6 +131,15 @@ def weigh_edges(node: ForestNode, bins: Bins, size: int) -> tuple[Any, Any]:
 
 
 @helper
+def least_rise(lefts: Any, rights: Any, sums: Any, total: int) -> Any:
+    """What one class's rows in a bin add to the loose bound. Each side is its W, its I and
+    1 / (W + B). `sums` has the class's weight before the bin and through it."""
+    to_left = (real(lefts[0] - sums[0]) - lefts[1]) * lefts[2]
+    to_right = (real(rights[0] + sums[1] - total) - rights[1]) * rights[2]
+    return real(sums[1] - sums[0]) * simd.minimum(to_left, to_right)
+
+
+@helper
 def bound_bins(node: ForestNode, bins: Bins, layout: BinLayout, ceiling: float, edges: bool) -> Any:
     """Bound the cuts inside each bin from below, and with `edges` the cut after it too.
 
@@ -150,16 +159,12 @@ def bound_bins(node: ForestNode, bins: Bins, layout: BinLayout, ceiling: float, 
         bound = simd.select(divisible, left + right, np.inf)
         if simd.bits(bound <= ceiling):
             after = node.weight - through
-            left_scale, right_scale = (
-                1 / real(through),
-                1 / real(simd.maximum(node.weight - before, 1)),
-            )
+            lefts = before, left, 1 / real(through)
+            rights = after, right, 1 / real(simd.maximum(node.weight - before, 1))
             for k in range(classes):
                 on_left = simd.load(bins.left_classes, (b * classes + k, 0))
                 with_bin = simd.load(bins.left_classes, ((b + 1) * classes + k, 0))
-                to_left = (real(before - on_left) - left) * left_scale
-                to_right = (real(after + with_bin - node.totals[k]) - right) * right_scale
-                bound += real(with_bin - on_left) * simd.minimum(to_left, to_right)
+                bound += least_rise(lefts, rights, (on_left, with_bin), node.totals[k])
         if edges:
             edge = simd.load(bins.left_impurities, (b + 1, 0)) + right
             has_edge = (through > before) & (node.weight - through >= node.min_leaf)

@@ -154,9 +154,11 @@ class RegressingTrees(Trees, Regressor):
         return self._outputs(X)[:, 0]
 
     def _in_order(self, target: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        order = np.argsort(target, kind="stable")
+        order = np.argsort(target)
         quantities = frozen(target[order])
         ranks = np.cumsum(np.append(False, quantities[1:] != quantities[:-1]), dtype=np.int32)
+        # Ties go in order of row. A stable sort of the floats would take several times as long.
+        order = np.sort(ranks.astype(np.int64) << 32 | order) & 0xFFFFFFFF
         fields = {"labels": ranks, "class_ends": np.empty(0, np.int64)}
         return order, fields | {"outputs": 1, "quantities": quantities}
 

@@ -1,6 +1,6 @@
 """Binary trees packed in the form that is quickest to walk, and the mean of their outputs.
 
-A block of rows goes down each tree together, a few levels at a time. The rows' steps do not depend
+A block of rows goes down each tree together, a level at a time. The rows' steps do not depend
 on one another, so the CPU overlaps their cache misses, and it has no branch to mispredict.
 """
 
@@ -54,7 +54,7 @@ def mean_outputs(trees: PackedTrees, rows: Rows) -> np.ndarray | None:
     step = max(1, min(room // (width * rows.dtype.itemsize), _MOST_BLOCK_ROWS))
 
     def add_block(start: int, stop: int) -> bool:
-        walkers = np.empty((2, step), np.uint32)
+        walkers = np.empty((3, step), np.uint32)
         if isinstance(rows, Csr):
             block = np.zeros((step, width), rows.dtype)
             return _add_sparse(trees, rows, block, frozen(block), walkers, sums, start, stop)
@@ -71,29 +71,25 @@ def mean_outputs(trees: PackedTrees, rows: Rows) -> np.ndarray | None:
 def _add_outputs(
     trees: PackedTrees, block: np.ndarray, walkers: np.ndarray, sums: np.ndarray
 ) -> None:
-    active, places, outputs = walkers[0], walkers[1], sums.shape[1]
+    active, places, leaves, outputs = walkers[0], walkers[1], walkers[2], sums.shape[1]
     for t in range(len(trees.roots)):
         nodes, outcomes = trees.nodes[trees.roots[t] :], trees.outcomes[trees.roots[t] :]
         for i in range(len(block)):
             active[i], places[i] = i, 0
         walking = Index(len(block))
         while walking:
-            # Two rows at once; an odd one out is its own partner.
-            for at in range(Index(0), walking, Index(2)):
-                one, two = active[at], active[min(at + Index(1), walking - Index(1))]
-                first, second = Index(places[one]), Index(places[two])
-                first_values, second_values = block[one], block[two]
-                for _ in range(_STRIDE):
-                    first = _next_place(nodes, first, first_values)
-                    second = _next_place(nodes, second, second_values)
-                places[one], places[two] = first, second
+            for _ in range(_STRIDE - 1):
+                for at in range(walking):
+                    places[at] = _next_place(nodes, places[at], block[active[at]])
             still = Index(0)
             for at in range(walking):
-                row = active[still] = active[at]
-                still += Index(nodes[places[row]].child != places[row])
+                row, place = active[at], places[at]
+                leaves[row] = places[still] = child = _next_place(nodes, place, block[row])
+                active[still] = row
+                still += Index(child != place)
             walking = still
         for i in range(len(block)):
-            outcome = outcomes[places[i]]
+            outcome = outcomes[leaves[i]]
             if outcome < outputs:
                 sums[i, outcome] += 1
             else:

@@ -12,7 +12,7 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 TOGETHER = 4
-_MOST_ROWS, _MOST_ROWS_TALLIED_TWICE = 80, 32
+_MOST_ROWS, _MOST_ROWS_TALLIED_TWICE = 64, 32
 
 
 @helper_by_type

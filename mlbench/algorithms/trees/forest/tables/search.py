@@ -62,7 +62,7 @@ def suits_table(ranks: DenseRanks, shape: tuple[int, int], classes: int, draws: 
 def as_table(ranks: DenseRanks, shape: tuple[int, int], with_rows: bool) -> TableRanks:
     # Bytes are widened, so that most tables share one compiled search.
     dtype = np.promote_types(ranks.by_column.dtype, np.uint16)
-    by_row = frozen(ranks.by_row, dtype) if with_rows else None
+    by_row = frozen(ranks.by_row, np.int32) if with_rows else None
     return TableRanks(frozen(ranks.by_column, dtype), find_flags(ranks.by_column, *shape), by_row)
 
 
@@ -82,8 +82,11 @@ def list_candidates(search: TableSearch, rows: np.ndarray, features: np.ndarray)
 
 @helper
 def _gather(column: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> None:
-    """Whole vectors are stored, because loads of them would wait for stores of single ranks."""
-    for at in range(0, len(rows), LANES):
+    """The last are stored as whole vectors, because loads would wait for stores of single ranks."""
+    singly = max(0, len(rows) - 2 * LANES) & -LANES
+    for i in range(Index(singly)):
+        ranks[i] = column[rows[i]]
+    for at in range(singly, len(rows), LANES):
         simd.store(ranks, at, shuffles.gather(column, rows[at:]))
 
 
