@@ -101,7 +101,7 @@ class RandomFeatureRidge(Regressor):
         problem, alpha = pose(codes, targets, weights), 1 / (self.C * weights.sum() * unit**2)
         if len(targets) < components:
             solution = solve_dual(problem, alpha)
-        else:  # float32 is twice as quick, and is enough unless the penalty is very weak
+        else:  # uneven weights need floats, and float32 will do unless the penalty is very weak
             solution = solve_primal(problem, alpha, np.float32) or solve_primal(problem, alpha)
         coef, self.intercept_, objective = solution or solve_by_svd(problem, alpha)
         self.coef_, self.objective_ = coef[:components] / unit, objective * self.C * weights.sum()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
+from mlbench.algorithms.linear.squares.bytes import byte_equations
 from mlbench.algorithms.linear.squares.problem import Squares, centred_columns, normal_equations
 from mlbench.kernels.parallel import serial_blas
 
@@ -21,8 +22,8 @@ class Solution(NamedTuple):
 
 
 def firm_factor(matrix: np.ndarray, ridge: float, least_pivot: float) -> np.ndarray | None:
-    """The Cholesky factor of a symmetric matrix, which it overwrites. None if some pivot, squared,
-    is under that share of its diagonal."""
+    """The Cholesky factor of a symmetric matrix, from its upper triangle, which it overwrites. None
+    if some pivot, squared, is under that share of its diagonal."""
     diagonal = matrix.diagonal() + ridge
     np.fill_diagonal(matrix, diagonal)
     with serial_blas() if len(matrix) >= _NEVER_THREADED else nullcontext():
@@ -37,7 +38,9 @@ def solve_with(factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 
 def solve_primal(problem: Squares, alpha: float, dtype: Any = np.float64) -> Solution | None:
-    gram, with_target, variance, means = normal_equations(problem, dtype)
+    is_bytes = problem.rows.dtype == np.int8 and problem.shares.min() == problem.shares.max()
+    equations = byte_equations(problem) if is_bytes else normal_equations(problem, dtype)
+    (gram, with_target, variance, means), dtype = equations, np.float64 if is_bytes else dtype
     if (factor := firm_factor(gram, alpha, _LEAST_PIVOTS[dtype])) is None:
         return None
     coef = solve_with(factor, with_target)
