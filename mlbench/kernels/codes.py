@@ -10,7 +10,7 @@ summed as ‖a‖² + ‖b‖² − 2a·b and wrap on the way. Codes form a metr
 index can be built on them and searched out to `code_limit` of the best true distance so far.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_empty, padded
+from mlbench.kernels.quads import suits_quads
 from mlbench.kernels.rows import frozen
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
@@ -36,7 +37,7 @@ class Quantiser(NamedTuple):
 
 
 class Codes(NamedTuple):
-    pairs: np.ndarray  # int32, two codes each: (rows, ⌈columns / 2⌉)
+    pairs: np.ndarray  # int32, two codes each: (rows, ⌈columns / 2⌉). Or uint32 quads of bytes
     norms: np.ndarray  # int32, squared
 
 
@@ -58,13 +59,14 @@ def quantiser_within(centre: np.ndarray, reach: float) -> Quantiser:
 
 
 def encode(quantiser: Quantiser, rows: np.ndarray) -> Codes:
-    return _encode_checked(quantiser, rows)[0]
+    return _encode_checked(quantiser, rows, np.int16)[0]
 
 
 def encode_on_grid(*row_sets: np.ndarray) -> tuple[list[Codes], float] | None:
     """Codes that lose nothing, and their step, if all values lie on one evenly spaced grid.
 
     Pixels divided by 255, counts and 0/1 columns do, to within the rounding of their own type.
+    The codes are the bytes of `quads.py` if those pay and can hold every value.
     """
     sample, centre = _sample_and_median(row_sets[0])
     grid = guess_grid(sample, _LONGEST_CODE)
@@ -72,13 +74,22 @@ def encode_on_grid(*row_sets: np.ndarray) -> tuple[list[Codes], float] | None:
         return None
     step, largest = grid.step, max(-grid.lowest, grid.highest)
     tolerance = min(1e-3, 2 * np.finfo(sample.dtype).eps * largest / step)
-    quantiser, found = Quantiser(centre, 1 / step, float(_LONGEST_CODE), 0.0), []
-    for rows in (sample, *row_sets):  # the sample first, to give up cheaply
-        codes, worst = _encode_checked(quantiser, frozen(rows))
-        if not worst <= tolerance:
-            return None
-        found.append(codes)
-    return found[1:], step
+    forms: list[tuple[np.ndarray, Any]] = [(centre, np.int16)]
+    if (
+        suits_quads(len(centre))
+        and (spare := 255 - round((grid.highest - grid.lowest) / step)) >= 0
+    ):
+        forms.insert(0, (np.full(len(centre), grid.lowest - spare // 2 * step), np.uint8))
+    for origin, code_type in forms:
+        quantiser, found = Quantiser(origin, 1 / step, float(_LONGEST_CODE), 0.0), []
+        for rows in (sample, *row_sets):  # the sample first, to give up cheaply
+            codes, worst = _encode_checked(quantiser, frozen(rows), code_type)
+            if not worst <= tolerance:
+                break
+            found.append(codes)
+        else:
+            return found[1:], step
+    return None
 
 
 def _sample_and_median(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,19 +97,21 @@ def _sample_and_median(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sample, np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
 
 
-def _encode_checked(quantiser: Quantiser, rows: np.ndarray) -> tuple[Codes, float]:
+def _encode_checked(quantiser: Quantiser, rows: np.ndarray, code_type: Any) -> tuple[Codes, float]:
     """The codes, and the farthest that any lies from its scaled value."""
-    count, width = rows.shape
-    words, norms = aligned_empty((count, width + width % 2), np.int16), np.empty(count, np.int32)
-    pairs = frozen(words.view(np.int32))
+    (count, width), limits = rows.shape, np.iinfo(code_type)
+    in_a_word, word_type = (2, np.int32) if code_type is np.int16 else (4, np.uint32)
+    words, norms = (
+        aligned_empty((count, -(-width // in_a_word)), word_type),
+        np.empty(count, np.int32),
+    )
+    out = words.view(code_type), norms, (float(limits.min), float(limits.max))
 
     def encode_block(start: int, stop: int) -> float:
-        worst = _encode(quantiser, rows, np.empty(padded(width + 1)), words, start, stop)
-        _code_norms(pairs, norms, start, stop)
-        return worst
+        return _encode(quantiser, rows, np.empty(padded(width + 1)), out, start, stop)
 
     worst = over_range(encode_block, count, cost=8 * width, block=max(1, 2**20 // width))
-    return Codes(pairs, frozen(norms)), max(worst)
+    return Codes(frozen(words), frozen(norms)), max(worst)
 
 
 @helper
@@ -132,20 +145,10 @@ def code_distance2(a: Codes, i: int, b: Codes, j: int) -> int:
 
 
 @kernel
-def _code_norms(pairs: np.ndarray, norms: np.ndarray, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        norms[i] = code_dot(pairs, i, pairs, i)
-
-
-@kernel
 def _encode(
-    quantiser: Quantiser,
-    rows: np.ndarray,
-    scaled: np.ndarray,
-    words: np.ndarray,
-    start: int,
-    stop: int,
+    quantiser: Quantiser, rows: np.ndarray, scaled: np.ndarray, out: Any, start: int, stop: int
 ) -> float:
+    words, norms, (lowest, highest) = out
     centre, width = quantiser.centre, rows.shape[1]
     whole = width - width % LANES
     worst = simd.cast(0, centre)
@@ -160,12 +163,15 @@ def _encode(
         simd.store(scaled, whole, values)
         length = np.sqrt(simd.total(simd.fma(values, values, squares)))
         factor = min(quantiser.scale, quantiser.radius / length)
+        squares = simd.cast(0, centre)
         for at in range(0, words.shape[1], LANES):
             values = simd.load(scaled, at)
-            codes = simd.nearest_whole(values * factor)
+            codes = simd.minimum(simd.maximum(simd.nearest_whole(values * factor), lowest), highest)
+            squares = simd.fma(codes, codes, squares)
             worst = simd.maximum(worst, simd.absolute(values * quantiser.scale - codes))
             if at < whole:
                 simd.store(words, (i, at), simd.cast(codes, np.int32))
             else:
                 simd.store_first(words, (i, at), simd.cast(codes, np.int32), words.shape[1] - at)
+        norms[i] = simd.total(squares)
     return simd.largest(worst)

@@ -21,6 +21,7 @@ from mlbench.kernels.pairs import multiply_add
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, frozen, is_dense
 from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.shuffles import transpose_tile
 from mlbench.kernels.vectors.simd import LANES
 
 TILE_ROWS = 6
@@ -73,16 +74,16 @@ def fill_panels(
 ) -> None:
     width = np.uint64(rows.shape[1])
     for p in range(start, stop):
-        for first in range(np.uint64(0), width, np.uint64(256)):  # a piece that stays in L1
-            last = min(width, first + np.uint64(256))
-            for lane in range(LANES):
-                if p * LANES + lane < len(chosen):
-                    row = rows[chosen[p * LANES + lane]]
-                    for column in range(first, last):
-                        values[p, column, lane] = row[column]
-                else:
-                    for column in range(first, last):
-                        values[p, column, lane] = 0
+        some, first = chosen[p * LANES : (p + 1) * LANES], np.uint64(0)
+        if len(some) == LANES and width >= LANES:
+            for column in range(0, rows.shape[1], LANES):
+                at = min(column, rows.shape[1] - LANES)
+                transpose_tile(rows, some, at, values[p], at)
+            first = width
+        for lane in range(LANES):
+            row = rows[some[min(lane, len(some) - 1)]]
+            for column in range(first, width):
+                values[p, column, lane] = row[column] if lane < len(some) else 0
 
 
 @kernel

@@ -12,7 +12,6 @@ from mlbench.kernels.codes import encode_on_grid
 from mlbench.kernels.distances import PackedColumns, Space, distance_rows, product_type, space_of
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.products import aligned_empty
-from mlbench.kernels.quads import as_quads
 from mlbench.kernels.rows import Rows, as_matrix, as_rows, squared_norms
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.elementary import exp
@@ -32,7 +31,7 @@ def rbf_spaces(gamma: float, *row_sets: Rows, value_type: Any = np.float32) -> l
     if dense and (on_grid := encode_on_grid(*dense)):
         code_sets, step = on_grid
         if (code_gamma := float(gamma * step**2)) <= _COARSEST_GRID:
-            return [Space(*codes, code_gamma) for codes in as_quads(code_sets)]
+            return [Space(*codes, code_gamma) for codes in code_sets]
 
     def spaces_of(matrices: list[Any]) -> list[Space]:
         sets = map(as_rows, matrices)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist
 
+from mlbench.kernels import cpu
 from mlbench.kernels.codes import encode, encode_on_grid, fit_quantiser
 from mlbench.kernels.rows import as_rows
 
@@ -34,3 +35,15 @@ def test_one_value_off_the_grid_or_out_of_range_rules_it_out(stray):
     X = np.random.default_rng(0).integers(4, size=(3000, 9)).astype(float)
     X[1, 1] = stray
     assert encode_on_grid(as_rows(X)) is None
+
+
+@pytest.mark.parametrize("stray", [0, -40, 140, -200, 400])
+def test_wide_rows_keep_their_distances_whether_or_not_bytes_hold_them(stray):
+    X = np.random.default_rng(0).integers(100, size=(300, 131)).astype(float)
+    X[1, 1] = stray
+    (codes,), step = encode_on_grid(as_rows(X))
+    is_bytes = codes.pairs.dtype == np.uint32
+    values = codes.pairs.view(np.uint8 if is_bytes else np.int16).astype(float)
+    assert is_bytes == (cpu.HAS_VNNI and -100 < stray < 200)
+    assert_allclose(step * pdist(values), pdist(X))
+    assert_allclose(codes.norms, np.square(values).sum(axis=1))
