@@ -87,7 +87,9 @@ class Trees(Supervised):
 
         nodes, outcomes, values, work = zip(*each(grow, range(self.n_estimators)))
         self.trees_ = PackedTrees(
-            np.concatenate(nodes, dtype=NODE),
+            np.concatenate([tree.view(np.uint8) for tree in nodes]).view(
+                NODE
+            ),  # records copy slowly
             np.concatenate(outcomes),
             _starts(nodes),
             np.concatenate(values),

@@ -23,8 +23,9 @@ def byte_ranks(X: np.ndarray, order: np.ndarray) -> np.ndarray | None:
     """The uint8 ranks of `X[order]`, padded to whole vectors, or None if it has too many values."""
     patterns = X.view(f"u{X.itemsize}")  # 0.0 and -0.0 are two patterns of one value
     sample = patterns[:: max(1, X.size // _SAMPLE_VALUES)]
-    if few_levels(sample[: 4 * _MOST_LEVELS // X.shape[1] + 1], _MOST_LEVELS) is None:
-        return None  # as most tables do, without sorting the whole sample
+    for values in (4 * _MOST_LEVELS, 32 * _MOST_LEVELS):
+        if few_levels(sample[: values // X.shape[1] + 1], _MOST_LEVELS) is None:
+            return None  # as most tables do, without sorting the whole sample
     for _ in range(2):
         levels = few_levels(sample, _MOST_LEVELS)
         if levels is None:
