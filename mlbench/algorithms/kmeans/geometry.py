@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels.jit import kernel
+from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import Panels, aligned_empty, grouped, padded
-from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, distance2, frozen, squared_norms
+from mlbench.kernels.rows import Csr, Rows, as_matrix, as_rows, frozen, squared_norms
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.lanes import zero_panels
 
@@ -51,7 +51,7 @@ def prepare_points(rows: Rows) -> Points:
         sample = rows[:: -(-count // 256)]
         origin = mean = sample.mean(axis=0, dtype=np.float64).astype(rows.dtype).astype(np.float64)
         own2, terms = np.empty(count), width
-        over_range(_distances2_to, count, rows, mean.reshape(1, -1), own2, cost=8 * width)
+        over_range(_distances2_to, count, rows, mean, own2, cost=8 * width)
     if not _FLOAT32_SQUARES[0] < own2.max() < _FLOAT32_SQUARES[1]:
         fast = as_rows(as_matrix(rows).astype(np.float64, copy=False))
     if isinstance(fast, np.ndarray) and mean @ mean > 100 * own2.mean():
@@ -79,12 +79,23 @@ def refresh_centres(points: Points, centres: Centres, changed: np.ndarray) -> No
     over_range(_refresh, len(centres.packed.values), frame, centres, changed, cost=cost)
 
 
+@helper
+def quick_distance2(rows: np.ndarray, i: int, point: np.ndarray) -> float:
+    """As precise as `distance2`, and quicker on short rows, but summed in another order."""
+    squares = simd.cast(0, point)
+    for at in range(0, len(point), simd.LANES):
+        values = simd.cast(simd.load_first(rows, (i, at), len(point) - at), point)
+        gaps = values - simd.load_first(point, at, len(point) - at)
+        squares += gaps * gaps
+    return simd.total(squares)
+
+
 @kernel
 def _distances2_to(
     rows: np.ndarray, point: np.ndarray, out: np.ndarray, start: int, stop: int
 ) -> None:
     for i in range(start, stop):
-        out[i] = distance2(rows, i, point, 0)
+        out[i] = quick_distance2(rows, i, point)
 
 
 @kernel

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.kmeans.geometry import WIDER
+from mlbench.algorithms.kmeans.geometry import WIDER, quick_distance2
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import padded
+from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import (
     Rows,
-    distance2,
     frozen,
     is_dense,
     prefetch_ahead,
@@ -32,7 +31,8 @@ class Means:
         self._row_cost, self._labels = row_cost(rows), np.zeros(padded(len(weights)), np.int32)
         self._labels[: len(weights)] = NO_CLUSTER
         self._moves = np.empty((2, len(weights) + simd.LANES), np.int32)
-        self._sums = np.zeros((clusters, rows.shape[1]))
+        self._sums = aligned_empty((clusters, padded(rows.shape[1])), np.float64)
+        self._sums.fill(0)
         self._totals = np.zeros((clusters, 2))  # weight, and rows that have any
 
     def moved(self, labels: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def _transfer(
         prefetch_ahead(rows, moved, place)
         for cluster, sign in ((old[place], -1), (new[i], 1)):
             if first <= cluster < stop and weights[i] > 0:
-                row_add(rows, i, sign * weights[i], sums[cluster])
+                _add_row(rows, i, sign * weights[i], sums[cluster])
                 totals[cluster, 0] += sign * weights[i]
                 totals[cluster, 1] += sign
                 shifts[cluster] = _UNDERFLOW
@@ -86,6 +86,18 @@ def _transfer(
             totals[cluster, 0] = 0
             for column in range(sums.shape[1]):
                 sums[cluster, column] = 0
+
+
+@helper_by_type
+def _add_row(rows: Any, i: Any, scale: Any, sums: Any) -> Compiled:
+    """`row_add`, for sums that are whole vectors long."""
+
+    def dense(rows: Any, i: int, scale: float, sums: np.ndarray) -> None:
+        for at in range(0, len(sums), simd.LANES):
+            values = simd.cast(simd.load_first(rows, (i, at), rows.shape[1] - at), sums)
+            simd.store(sums, at, simd.fma(values, scale, simd.load(sums, at)))
+
+    return dense if is_dense(rows) else lambda rows, i, scale, sums: row_add(rows, i, scale, sums)
 
 
 @helper
@@ -132,5 +144,5 @@ def _distance2(rows: Any, i: Any, centres: Any, j: Any, norm: Any) -> Compiled:
         return stored + max(norm, 0.0)
 
     if is_dense(rows):
-        return lambda rows, i, centres, j, norm: distance2(rows, i, centres, j)
+        return lambda rows, i, centres, j, norm: quick_distance2(rows, i, centres[j])
     return compressed
