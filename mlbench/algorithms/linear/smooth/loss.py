@@ -16,8 +16,10 @@ _VALUES_A_BLOCK = 200_000
 def block_rows(rows: Rows) -> int:
     """Rows to a partial sum: enough to be worth the sum's own memory, whatever the threads."""
     count, width = rows.shape
-    blocks = int(count * (row_cost(rows) + LANES) / max(_VALUES_A_BLOCK, 50 * width))
-    return -(-count // min(_MOST_BLOCKS, max(1, blocks - blocks % 2)))
+    values = count * (row_cost(rows) + LANES)
+    blocks = int(values / max(_VALUES_A_BLOCK, 50 * width))
+    fewest = 2 if values >= 2 * max(_VALUES_A_BLOCK, 5 * width) else 1  # a second gains the most
+    return -(-count // min(_MOST_BLOCKS, max(fewest, blocks - blocks % 2)))
 
 
 class Loss:

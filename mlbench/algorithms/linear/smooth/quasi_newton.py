@@ -14,6 +14,7 @@ from mlbench.kernels.rows import row_add, row_dot
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_BACKTRACKS = 30
 _SHORT_SUM = 4096
+_LARGE = 1 << 17  # unknowns, whose steps then take longer to read than to use
 
 
 class Iterate(NamedTuple):
@@ -34,7 +35,8 @@ class Memory:
     """
 
     def __init__(self, size: int, length: int) -> None:
-        self._steps, self._changes, self._images = np.empty((3, length, size))
+        dtype = np.float32 if size > _LARGE else np.float64  # rounding changes only the path
+        self._steps, self._changes, self._images = np.empty((3, length, size), dtype)
         self._curvatures = np.empty(length)
         self._slots: list[int] = []  # oldest first
 
@@ -45,8 +47,9 @@ class Memory:
         self._slots = []
 
     def remember(self, step: np.ndarray, change: np.ndarray, image: np.ndarray) -> None:
-        curvature = inner(step, change)
-        if curvature > 0 and inner(change, image) > 0:
+        curvature, with_image = inner(step, change), inner(change, image)
+        if curvature > 0 and with_image > 0:
+            self._latest = with_image
             slot = len(self) if len(self) < len(self._steps) else self._slots.pop(0)
             self._steps[slot], self._changes[slot] = step.ravel(), change.ravel()
             self._images[slot], self._curvatures[slot] = image.ravel(), curvature
@@ -57,9 +60,8 @@ class Memory:
         direction = -image.ravel()
         if self._slots:
             pairs = (self._steps, self._changes, self._images, self._curvatures)
-            _two_loops(
-                pairs, np.array(self._slots), -gradient.ravel(), direction, np.empty(len(self))
-            )
+            slots, amounts = np.array(self._slots), np.empty(len(self))
+            _two_loops(pairs, slots, -gradient.ravel(), direction, amounts, self._latest)
         return direction.reshape(gradient.shape)
 
 
@@ -70,13 +72,15 @@ def _two_loops(
     rest: np.ndarray,
     direction: np.ndarray,
     amounts: np.ndarray,
+    latest: float,
 ) -> None:
+    """`latest` is the product of the latest change with its image."""
     steps, changes, images, curvatures = pairs
     for age in range(len(slots) - 1, -1, -1):
         amounts[age] = row_dot(steps, slots[age], rest) / curvatures[slots[age]]
         row_add(changes, slots[age], -amounts[age], rest)
         row_add(images, slots[age], -amounts[age], direction)
-    scale = curvatures[slots[-1]] / row_dot(changes, slots[-1], images[slots[-1]])
+    scale = curvatures[slots[-1]] / latest
     for at in range(len(direction)):
         direction[at] *= scale
     for age in range(len(slots)):
