@@ -106,17 +106,20 @@ def _open_classes(plan: GrowthPlan, bag: Bag, start: int, stop: int) -> ForestNo
 
 def _open_quantities(plan: GrowthPlan, bag: Bag, start: int, stop: int) -> ForestNode:
     rows, weights, count = bag.rows[start:stop], bag.weights[start:stop], stop - start
-    lowest, highest = plan.quantities[rows[0]], plan.quantities[rows[count - 1]]
+    lowest = plan.quantities[rows[0]]
     totals, aboves = simd.cast(0, weights), simd.cast(0, bag.gaps)
     for at in range(0, count, LANES):
         some = simd.load_first(weights, at, count - at)
         gaps = shuffles.gather(plan.quantities, rows[at:]) - lowest
         simd.store(bag.gaps, at, gaps)
         totals, aboves = totals + some, aboves + simd.cast(some, gaps) * gaps
-    total, above = Signed(simd.total(totals)), simd.total(aboves)
-    # No side's deviations sum to more than the rows' distance from either end.
-    scale = FULL_SCALE / min(above, total * (highest - lowest) - above)
-    mean, sums = above / total, simd.cast(0, weights)
+    total, spreads = Signed(simd.total(totals)), simd.cast(0, aboves)
+    mean = simd.total(aboves) / total
+    for at in range(0, count, LANES):
+        excess = simd.maximum(simd.load(bag.gaps, at) - mean, 0)
+        spreads += simd.cast(simd.load_first(weights, at, count - at), excess) * excess
+    # No side's deviations sum to more than the positive ones do.
+    scale, sums = FULL_SCALE / simd.total(spreads), simd.cast(0, weights)
     for at in range((count - 1) & -LANES, -1, -LANES):
         some = simd.cast(simd.load_first(weights, at, count - at), bag.gaps)
         exact = (simd.load(bag.gaps, at) - mean) * scale * some

@@ -101,3 +101,11 @@ def test_the_targets_unit_changes_no_cut(unit):
         create("tree.cart", "regress", random_state=0).fit(X, y * size) for size in (1, unit)
     )
     assert_array_equal(scaled.trees_.nodes, plain.trees_.nodes)
+
+
+def test_outliers_that_cancel_do_not_hide_the_best_cut():
+    X = np.random.default_rng(0).integers(10, size=(1000, 3)).astype(float)
+    y = (X[:, 0] > 4).astype(float)
+    X[1], y[:2] = X[0], (1e7, -1e7)
+    model = create("tree.cart", "regress", max_depth=1).fit(X, y)
+    assert_allclose(model.predict(X[2:]), y[2:], atol=0.01)
