@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.kernels.few_values import guess_grid, sample_positions
+from mlbench.kernels.few_values import ValueGrid, guess_grid, sample_positions
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.pairs import pair_dot
 from mlbench.kernels.parallel import over_range
@@ -75,11 +75,8 @@ def encode_on_grid(*row_sets: np.ndarray) -> tuple[list[Codes], float] | None:
     step, largest = grid.step, max(-grid.lowest, grid.highest)
     tolerance = min(1e-3, 2 * np.finfo(sample.dtype).eps * largest / step)
     forms: list[tuple[np.ndarray, Any]] = [(centre, np.int16)]
-    if (
-        suits_quads(len(centre))
-        and (spare := 255 - round((grid.highest - grid.lowest) / step)) >= 0
-    ):
-        forms.insert(0, (np.full(len(centre), grid.lowest - spare // 2 * step), np.uint8))
+    if suits_quads(len(centre)) and np.ptp(sample, axis=0).max() < 255.5 * step:
+        forms.insert(0, (_byte_origin(grid, row_sets), np.uint8))
     for origin, code_type in forms:
         quantiser, found = Quantiser(origin, 1 / step, float(_LONGEST_CODE), 0.0), []
         for rows in (sample, *row_sets):  # the sample first, to give up cheaply
@@ -90,6 +87,13 @@ def encode_on_grid(*row_sets: np.ndarray) -> tuple[list[Codes], float] | None:
         else:
             return found[1:], step
     return None
+
+
+def _byte_origin(grid: ValueGrid, row_sets: tuple[np.ndarray, ...]) -> np.ndarray:
+    """The value that code 0 stands for in each column. One for all columns saves a pass."""
+    if (spare := 255 - round((grid.highest - grid.lowest) / grid.step)) >= 0:
+        return np.full(row_sets[0].shape[1], grid.lowest - spare // 2 * grid.step)
+    return np.min([rows.min(axis=0) for rows in row_sets], axis=0).astype(np.float64)
 
 
 def _sample_and_median(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
