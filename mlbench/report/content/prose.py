@@ -13,7 +13,7 @@ from mlbench.report.naming import Names, case_title, given_name, row_title
 from mlbench.results.analysis.agreement import Agreement, check_agreement, objective_tolerance
 from mlbench.results.analysis.timing import times
 from mlbench.results.record import DatasetRecord, Result
-from mlbench.wording import counted, with_and
+from mlbench.wording import counted, listed, with_and
 
 _PROMISES = {
     "clusters": "identical clusters",
@@ -79,7 +79,11 @@ def caveats(result: Result) -> list[Sentence]:
     measured = [case for case in result.rows if case.measured]
     texts = ["times are totals over the folds"] * any(case.folds for case in measured)
     texts += ["a fit time includes its search"] * any(case.grid for case in measured)
-    texts += ["models weigh all classes alike"] * any(case.class_weight for case in measured)
+    if balanced := [case.configured_experiment for case in measured if case.class_weight]:
+        where = (
+            "" if len(balanced) == len(measured) else f"in {listed([*dict.fromkeys(balanced)])}, "
+        )
+        texts.append(f"{where}models weigh all classes alike")
     differing = (one for one in check_agreement(result.cases) if one.difference)
     alarms = [Sentence(_disagreement(one), is_alarm=True) for one in differing]
     return [*map(Sentence, texts + older_blas(result)), *alarms]
