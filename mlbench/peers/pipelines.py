@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sklearn.base import RegressorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -19,8 +20,17 @@ def fit_keyword(model: Any, name: str) -> str | None:
     """The keyword by which `model.fit` gets `name` to its final step, if that takes it."""
     if has_fit_parameter(model, name):
         return name if name != "sample_weight" or getattr(model, "takes_weights", True) else None
+    if name == "sample_weight" and _is_regressor_of_regressors(model):
+        parts = [*model.named_estimators.values(), getattr(model, "final_estimator", None)]
+        takes = all(part in (None, "drop") or has_fit_parameter(part, name) for part in parts)
+        return name if takes else None
     if not isinstance(model, Pipeline):
         return None
     step, last = model.steps[-1]
     inner = fit_keyword(last, name)
     return inner and f"{step}__{inner}"
+
+
+def _is_regressor_of_regressors(model: Any) -> bool:
+    """scikit-learn's voting and stacking pass on weights that their `fit` does not name."""
+    return isinstance(model, RegressorMixin) and hasattr(type(model), "named_estimators")

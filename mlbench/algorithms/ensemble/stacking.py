@@ -58,7 +58,7 @@ class Committee(Composite):
             raise ValueError("estimators must be one or more (name, estimator) pairs")
         return parts
 
-    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
         raise NotImplementedError
 
     def _opinions(self, X: Any) -> list[np.ndarray]:
@@ -95,7 +95,9 @@ class QuantityCommittee(Committee, CompositeRegressor):
         """Rows with one value of `groups` stay in one fold. Every model gets the weights."""
         if sample_weight is not None and not self.takes_weights:
             raise ValueError("sample_weight was given, but one of the estimators takes none")
-        return self._fit(X, y, groups, sample_weight)
+        self._fit(X, y, groups, sample_weight)
+        warn_if_unconverged(self, PART_ADVICE)
+        return self
 
     def _opinion(self, model: Any, X: Any, width: int, seen: Any = None) -> np.ndarray:
         return np.reshape(model.predict(X), (X.shape[0], 1))
@@ -111,18 +113,18 @@ class PlainMean(Committee):
         self.estimators = estimators
         self.random_state = random_state
 
-    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
         X, labels = self._start(X, y)
         by_row = checked_by_row(labels, groups, sample_weight)
         self.estimators_ = [self._fitted(part, X, labels, by_row) for part in self._parts()]
         self.converged_ = self._parts_converged
-        warn_if_unconverged(self, PART_ADVICE)
-        return self
 
 
 class Average(PlainMean, ClassCommittee):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        return self._fit(X, y, groups, None)
+        self._fit(X, y, groups, None)
+        warn_if_unconverged(self, PART_ADVICE)
+        return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.mean(self._opinions(X), axis=0)
@@ -183,7 +185,7 @@ class FoldedStack(Stack):
         self.cv = cv
         self.random_state = random_state
 
-    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
         X, labels = self._start(X, y)
         by_row = checked_by_row(labels, groups, sample_weight)
         parts, folds = self._parts(), self._draw_folds(labels, self.cv, by_row.get("groups"))
@@ -194,8 +196,6 @@ class FoldedStack(Stack):
         inputs = combiner_inputs([np.nan_to_num(said, nan=neutral) for said in held_out])
         self.final_estimator_ = self._fitted(combiner, inputs, labels, by_row)
         self.converged_ = self._parts_converged
-        warn_if_unconverged(self, PART_ADVICE)
-        return self
 
     def _combiner_for(self, labels: np.ndarray, weights: Any) -> Any:
         return self._combiner()
@@ -206,7 +206,9 @@ class BatchStack(FoldedStack, ClassStack):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with one value of `groups` stay in one fold."""
-        return self._fit(X, y, groups, None)
+        self._fit(X, y, groups, None)
+        warn_if_unconverged(self, PART_ADVICE)
+        return self
 
 
 class BatchStackRegressor(FoldedStack, QuantityCommittee):

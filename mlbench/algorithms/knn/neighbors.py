@@ -35,7 +35,8 @@ class NeighborSearch(Supervised):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, self._target = self._training_set(X, y)
-        self._weights = None if sample_weight is None else checked_weights(sample_weight, rows)
+        weights = None if sample_weight is None else checked_weights(sample_weight, rows)
+        self._weights = None if weights is None else weights / weights.max()
         self._all_rows, self._duplicates = rows, find_duplicates(rows, self._weights)
         self._rows = take(rows, self._duplicates.firsts) if self._duplicates else rows
         self.n_samples_fit_ = int(
@@ -54,7 +55,9 @@ class NeighborSearch(Supervised):
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         available = self.n_samples_fit_ - (X is None)
         if not 1 <= k <= available:
-            raise ValueError(f"n_neighbors must be from 1 to n_samples = {available}, not {k}")
+            why = ". Rows of no weight do not count" * (self.n_samples_fit_ < len(self._target))
+            why += ". A row is not its own neighbour" * (X is None)
+            raise ValueError(f"n_neighbors must be from 1 to n_samples = {available}, not {k}{why}")
         nearest = nothing_found(queries.shape[0], k + (X is None))
         found = nearest
         if self._duplicates:

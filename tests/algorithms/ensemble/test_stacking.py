@@ -3,6 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.ensemble import VotingRegressor
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -109,5 +111,7 @@ def test_a_regression_stack_takes_weights_only_if_its_parts_do():
     X, y = noise(60, 3)
     model = create("stack.batch", "regress", estimators=[("near", KNeighborsRegressor())])
     assert fit_keyword(model, "sample_weight") is None
+    assert fit_keyword(VotingRegressor(model.estimators), "sample_weight") is None
+    assert fit_keyword(VotingRegressor([("line", Ridge())]), "sample_weight") == "sample_weight"
     with pytest.raises(ValueError, match="one of the estimators takes none"):
         model.fit(X, y, sample_weight=np.ones(60))

@@ -117,3 +117,10 @@ def test_neighbours_count_for_their_weights_and_none_has_no_weight(name, shape):
     assert_allclose(
         create(name, n_neighbors=5).fit(X, y, weights).predict_proba(queries)[:, 1], means
     )
+
+
+@pytest.mark.parametrize("weight", [5e-324, 1e308])
+def test_the_weights_unit_changes_nothing(name, weight):
+    X = np.arange(10.0)[:, None]
+    model = create(name, "regress", n_neighbors=3).fit(X, X[:, 0] / 10, np.full(10, weight))
+    assert_allclose(model.predict([[2.0]]), [0.2])
