@@ -1,7 +1,7 @@
 """Products of int16 codes, held two to an int32: twice the multiply-adds of float32 a cycle.
 
-With VNNI, bytes that are held four to a uint32 double that again. This is the only code that names
-a CPU's own instructions. The portable form gives the same bits.
+With VNNI, bytes that are held four to a uint32 double that again. The portable form gives the same
+bits as a CPU's own instructions.
 """
 
 from typing import Any

@@ -26,9 +26,15 @@ _HALF = LANES // 2
 _CHOSEN = np.array(
     [sorted(range(_HALF), key=lambda lane: not mask >> lane & 1) for mask in range(256)], np.uint8
 )
+_PERMUTES = {"v8i32": "avx2.permd", "v8f32": "avx2.permps"} if cpu.HAS_AVX2 else {}
+if cpu.HAS_AVX512:
+    _PERMUTES |= {"v16i32": "avx512.permvar.si.512", "v16f32": "avx512.permvar.sf.512"}
 
 
 def _emit_permute(builder: Any, source: Any, places: Any) -> Any:
+    # Left to itself, LLVM reads a vector that is still in memory one lane at a time.
+    if (name := _PERMUTES.get(type_suffix(source.type))) is not None:
+        return emit_call(builder, f"llvm.x86.{name}", source.type, source, places)
     result = ir.Constant(source.type, ir.Undefined)
     for lane in map(I32, range(source.type.count)):
         value = builder.extract_element(source, builder.extract_element(places, lane))
