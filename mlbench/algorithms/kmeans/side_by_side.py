@@ -244,18 +244,25 @@ def _pick(
         shuffles.scatter(rows.labels, some, label)
         shuffles.scatter(rows.limits, some, simd.select((limits > 0) & (lead > 0), limits, 0))
         close = ~simd.bits(lead > 0) & ((1 << len(some)) - 1)
-        while close:
-            lane = simd.lowest_bit(close)
-            highest = simd.lane(reach, lane) ** 2 / (1 - 3 * rounding) - simd.lane(offset, lane)
-            _settle(rows, some[lane], centres, scores[:, at + lane], highest / 2)
-            close &= close - 1
+        if close:
+            wide = simd.cast(reach, np.float64)
+            highest = (wide * wide / (1 - 3 * rounding) - simd.cast(offset, wide)) / 2
+            _settle(rows, some, centres, (scores, at), highest, close)
 
 
 @helper
-def _settle(rows: _Rows, i: int, centres: _Centres, scores: np.ndarray, highest: float) -> None:
-    least = np.inf
+def _settle(
+    rows: _Rows, some: np.ndarray, centres: _Centres, scored: Any, highest: Any, close: int
+) -> None:
+    """Measure the rows in the `close` lanes against each centre that scores up to `highest`."""
+    (scores, at), least = scored, simd.cast(np.inf, highest)
     for j in range(len(scores)):
-        if scores[j] + centres.half_norms[j] <= highest:
-            found = distance2(rows.exact, i, centres.exact, j)
-            if found < least:
-                rows.labels[i], least = j, found
+        score = simd.cast(simd.load(scores, (j, at)) + centres.half_norms[j], highest)
+        waiting = simd.bits(score <= highest) & close
+        while waiting:
+            lane = simd.lowest_bit(waiting)
+            found = distance2(rows.exact, some[lane], centres.exact, j)
+            if found < simd.lane(least, lane):
+                rows.labels[some[lane]] = j
+                least = simd.select(simd.positions() == lane, found, least)
+            waiting &= waiting - 1
