@@ -60,3 +60,14 @@ def shuffle(state: np.ndarray, items: np.ndarray) -> None:
     for last in range(len(items) - 1, 0, -1):
         other = below(state, last + 1)
         items[last], items[other] = items[other], items[last]
+
+
+@helper
+def draw_to_front(state: np.ndarray, items: np.ndarray, count: int) -> None:
+    """Shuffle `count` of the items to the front. One word seeds Knuth's congruential generator,
+    which stays in a register."""
+    word, half, size = next_word(state), np.uint64(32), np.uint64(len(items))
+    for place in range(np.uint64(count)):
+        other = place + ((word >> half) * (size - place) >> half)
+        items[place], items[other] = items[other], items[place]
+        word = word * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

@@ -19,7 +19,7 @@ from mlbench.algorithms.trees.forest.tables.search import (
 )
 from mlbench.algorithms.trees.shared.ranks import Ranks, SparseRanks
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
-from mlbench.kernels.random import below
+from mlbench.kernels.random import draw_to_front
 from mlbench.kernels.vectors.simd import LANES
 
 # The columns of a grown tree's nodes. A leaf has feature -1, and its class for a child; if it is
@@ -166,9 +166,8 @@ def _grow(
             width = _list_candidates(search, node.rows, features)
             while cut.feature < 0 and tried < width:
                 last = min(tried + plan.draws, width)
-                for j in range(tried, last if shuffles else tried):
-                    other = j + below(state, width - j)
-                    features[j], features[other] = features[other], features[j]
+                if shuffles:
+                    draw_to_front(state, features[tried:width], last - tried)
                 cut = _find_cut(search, node, features[tried:last], bag.ranks)
                 work += (last - tried) * (stop - start)
                 tried = last

@@ -7,6 +7,7 @@ import numpy as np
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range, thread_count
+from mlbench.kernels.products import padded
 from mlbench.kernels.vectors import simd
 
 _STRIP_COLUMNS = 16
@@ -26,9 +27,9 @@ def column_sizes(X: np.ndarray) -> np.ndarray:
     """How many non-zeros each column has."""
 
     def count(start: int, stop: int) -> np.ndarray:
-        sizes = np.zeros(X.shape[1], np.uint32)
+        sizes = np.zeros(padded(X.shape[1]), np.uint32)
         _count(X, sizes, start, stop)
-        return sizes
+        return sizes[: X.shape[1]]
 
     return np.array(over_range(count, len(X), cost=4 * X.shape[1]), np.int64).sum(axis=0)
 
@@ -50,9 +51,12 @@ def strip_nonzeros(X: np.ndarray, strip: slice, sizes: np.ndarray) -> NonZeros:
 @kernel
 def _count(X: np.ndarray, sizes: np.ndarray, start: int, stop: int) -> None:
     for i in range(start, stop):
-        row = X[i]
-        for j in range(len(row)):
-            sizes[j] += row[j] != 0
+        for at in range(0, X.shape[1], simd.LANES):
+            is_used, so_far = (
+                simd.load_first(X, (i, at), X.shape[1] - at) != 0,
+                simd.load(sizes, at),
+            )
+            simd.store(sizes, at, simd.select(is_used, so_far + 1, so_far))
 
 
 @kernel

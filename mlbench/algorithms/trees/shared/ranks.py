@@ -21,7 +21,7 @@ from mlbench.algorithms.trees.shared.sorting import Index, key_of, position_of
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import each, over_range
 from mlbench.kernels.products import padded
-from mlbench.kernels.rows import Csr, Rows, as_rows, take
+from mlbench.kernels.rows import Csr, Rows, as_rows, prefetch_ahead, take
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
@@ -75,9 +75,13 @@ def _space_out(
     stop: int,
 ) -> None:
     for i in range(start, stop):
-        values, ranks = X[order[i]], by_row[i]
-        for j in range(len(lows)):
-            ranks[j] += np.int32((np.float64(values[j]) / 2 - lows[j]) / spans[j] * 2 * _SPACE)
+        prefetch_ahead(X, order, i)
+        for at in range(0, len(lows), LANES):
+            left = len(lows) - at
+            values = simd.cast(simd.load_first(X, (order[i], at), left), lows) * 0.5
+            shares = (values - simd.load_first(lows, at, left)) / simd.load_first(spans, at, left)
+            gaps = simd.cast(simd.select(simd.positions() < left, shares, 0) * (2 * _SPACE), by_row)
+            simd.store(by_row, (i, at), simd.load(by_row, (i, at)) + gaps)
 
 
 def _sparse_ranks(rows: Rows, spaced: bool) -> SparseRanks:
