@@ -7,10 +7,12 @@ import numpy as np
 from mlbench.algorithms.linear.smooth.loss import block_rows
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import padded
+from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.rows import Rows, frozen, is_dense, row_cost
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
+
+_ROWS_AT_ONCE = 16
 
 
 class Moments(NamedTuple):
@@ -30,7 +32,8 @@ def column_moments(
     groups = frozen(np.zeros(len(weights), np.int32)) if labels is None else labels
 
     def block_sums(start: int, stop: int) -> np.ndarray:
-        sums = np.zeros((classes + 1, padded(rows.shape[1])))
+        sums = aligned_empty((classes + 1, padded(rows.shape[1])), np.float64)
+        sums.fill(0)
         _add_moments(rows, weights, groups, sums, start, stop)
         return sums
 
@@ -44,22 +47,28 @@ def column_moments(
 def _add_moments(
     rows: Rows, weights: np.ndarray, labels: np.ndarray, sums: np.ndarray, start: int, stop: int
 ) -> None:
-    for i in range(start, stop):
-        _add_row_moments(rows, i, weights[i], sums[labels[i]], sums[-1])
+    for first in range(start, stop, _ROWS_AT_ONCE):
+        _add_run(rows, weights, labels, sums, first, min(first + _ROWS_AT_ONCE, stop))
 
 
 @helper_by_type
-def _add_row_moments(rows: Any, i: Any, weight: Any, first: Any, second: Any) -> Compiled:
-    def dense(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
+def _add_run(rows: Any, weights: Any, labels: Any, sums: Any, start: Any, stop: Any) -> Compiled:
+    def dense(rows: Any, weights: Any, labels: Any, sums: Any, start: int, stop: int) -> None:
         for at in range(0, rows.shape[1], LANES):
-            values = simd.cast(simd.load_first(rows, (i, at), rows.shape[1] - at), first)
-            simd.store(first, at, simd.load(first, at) + values * weight)
-            simd.store(second, at, simd.fma(values * weight, values, simd.load(second, at)))
+            squares = simd.load(sums, (len(sums) - 1, at))
+            for i in range(np.uint64(start), np.uint64(stop)):
+                values = simd.cast(simd.load_first(rows, (i, at), rows.shape[1] - at), sums)
+                weighted, place = values * weights[i], (labels[i], at)
+                simd.store(sums, place, simd.load(sums, place) + weighted)
+                squares = simd.fma(weighted, values, squares)
+            simd.store(sums, (len(sums) - 1, at), squares)
 
-    def compressed(rows: Any, i: int, weight: float, first: Any, second: Any) -> None:
-        for at in range(np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])):
-            column, value = rows.indices[at], rows.data[at]
-            first[column] += weight * value
-            second[column] += weight * value * value
+    def compressed(rows: Any, weights: Any, labels: Any, sums: Any, start: int, stop: int) -> None:
+        for i in range(start, stop):
+            weight, first, second = weights[i], sums[labels[i]], sums[-1]
+            for at in range(np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])):
+                column, value = rows.indices[at], rows.data[at]
+                first[column] += weight * value
+                second[column] += weight * value * value
 
     return dense if is_dense(rows) else compressed
