@@ -130,20 +130,27 @@ def seconds(case: CaseResult, result: Result) -> float:
     return (median_time(case, "total") or 0) if case.measured else result.config.timeout
 
 
+def errs_more(ours: CaseResult, peer: CaseResult, result: Result) -> bool:
+    if not (ours.measured and peer.measured and ours.task_entry.is_supervised):
+        return False
+    test = paired_test(ours, result)
+    return bool(test and ours.score > peer.score and test(ours, peer) < 0.05)
+
+
 def cells(result: Result) -> dict[str, Cell]:
+    """The fastest peer, against our fastest variant whose error is not clearly higher, if any."""
     found = {}
     for name in dict.fromkeys(case.configured_experiment for case in result.rows):
         cases = [case for case in result.rows if case.configured_experiment == name]
         cases = [case for case in cases if case.measured or case.status == "timeout"]
         cases.sort(key=lambda case: seconds(case, result))
-        ours = next(case for case in cases if case.library == "mlbench")
         peer = next(case for case in cases if case.library != "mlbench")
+        own = [case for case in cases if case.library == "mlbench"]
+        ours = min(own, key=lambda case: errs_more(case, peer, result))
         marks = ">" * (not peer.measured) + "?" * any(
             c.measured and is_busy(c) for c in (ours, peer)
         )
-        if ours.measured and peer.measured and ours.task_entry.is_supervised:
-            test = paired_test(ours, result)
-            marks += "!" * bool(test and ours.score > peer.score and test(ours, peer) < 0.05)
+        marks += "!" * errs_more(ours, peer, result)
         found[name] = Cell(seconds(peer, result) / seconds(ours, result), marks, ours, peer)
     return found
 
