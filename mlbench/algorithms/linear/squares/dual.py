@@ -61,7 +61,7 @@ def _refined(
         step = solve_with(factor, roots * errors - alpha * duals)
         step -= roots * (roots * step).sum()
         duals += step
-        over_range(_add_rows, len(coef), rows, origin, roots * step, coef, cost=8 * len(roots))
+        over_range(add_rows, len(coef), rows, origin, roots * step, coef, cost=8 * len(roots))
         scores = dot_products(rows, coef)[:, 0]
         offset, size = (problem.shares * scores).sum(), np.abs(step).max()
         errors = problem.targets - (scores - offset)
@@ -96,7 +96,7 @@ def _centre(gram: np.ndarray, roots: np.ndarray, with_mean: np.ndarray) -> None:
 
 
 @kernel
-def _add_rows(
+def add_rows(
     rows: np.ndarray, near: np.ndarray, amounts: np.ndarray, coef: np.ndarray, start: int, stop: int
 ) -> None:
     """The amounts sum to zero, so any point may serve as the origin."""

@@ -1,7 +1,7 @@
 """Ridge regression: the weighted mean squared error / 2 + alpha/2·‖w‖², with a free bias.
 
 It is solved from the Gram matrix of the columns or, if they outnumber the rows, of the rows. Sparse
-rows with many columns get conjugate gradients.
+rows with many columns get conjugate gradients, and so do wide dense ones if those are quicker.
 """
 
 import itertools
@@ -19,6 +19,7 @@ from mlbench.algorithms.linear.smooth.precision import far_origin, shifted, wide
 from mlbench.algorithms.linear.smooth.quasi_newton import inner
 from mlbench.algorithms.linear.squares.direct import Solution, solve_by_svd, solve_primal
 from mlbench.algorithms.linear.squares.dual import solve_dual
+from mlbench.algorithms.linear.squares.dual_gradients import iterate_dual
 from mlbench.algorithms.linear.squares.problem import Squares, pose
 from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.rows import Csr, as_matrix, as_rows
@@ -51,11 +52,21 @@ class Ridge(LinearRegressor):
         rows, targets = self._training_set(X, y)
         problem = pose(rows, targets, checked_weights(sample_weight, targets))
         self.n_iter_, self.converged_, first = 1, True, self._first_coef(start)
-        solution = self._factorise(problem) or self._iterate(problem, first)
+        solution = (
+            self._iterate_dual(problem) or self._factorise(problem) or self._iterate(problem, first)
+        )
         self.coef_, self.intercept_, self.objective_ = solution
         self.work_ = {"iterations": self.n_iter_}
         warn_if_unconverged(self)
         return self
+
+    def _iterate_dual(self, problem: Squares) -> Solution | None:
+        count, width = problem.rows.shape
+        if isinstance(problem.rows, Csr) or count >= width:
+            return None
+        found = iterate_dual(problem, float(self.alpha), self.tol, self.max_iter)
+        solution, self.n_iter_ = found or (None, self.n_iter_)
+        return solution
 
     def _factorise(self, problem: Squares) -> Solution | None:
         rows, (count, width), alpha = problem.rows, problem.rows.shape, float(self.alpha)
