@@ -8,7 +8,8 @@ from mlbench.algorithms.base import COUNT, POSITIVE, Regressor
 from mlbench.algorithms.convergence import warn_if_unconverged
 from mlbench.algorithms.linear.dual import DualStart
 from mlbench.algorithms.linear.scores import as_panels
-from mlbench.algorithms.linear.squares.direct import solve_by_svd, solve_primal
+from mlbench.algorithms.linear.squares.bytes import byte_equations
+from mlbench.algorithms.linear.squares.direct import solve_by_svd, solve_equations, solve_primal
 from mlbench.algorithms.linear.squares.dual import solve_dual
 from mlbench.algorithms.linear.squares.problem import pose
 from mlbench.algorithms.svm.fourier import FourierMap
@@ -101,6 +102,8 @@ class RandomFeatureRidge(Regressor):
         problem, alpha = pose(codes, targets, weights), 1 / (self.C * weights.sum() * unit**2)
         if len(targets) < components:
             solution = solve_dual(problem, alpha)
+        elif problem.shares.min() == problem.shares.max():
+            solution = solve_equations(problem, byte_equations(problem), alpha)
         else:  # uneven weights need floats, and float32 will do unless the penalty is very weak
             solution = solve_primal(problem, alpha, np.float32) or solve_primal(problem, alpha)
         coef, self.intercept_, objective = solution or solve_by_svd(problem, alpha)

@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
-from mlbench.algorithms.linear.squares.bytes import byte_equations
-from mlbench.algorithms.linear.squares.problem import Squares, centred_columns, normal_equations
+from mlbench.algorithms.linear.squares.problem import (
+    NormalEquations,
+    Squares,
+    centred_columns,
+    normal_equations,
+)
 from mlbench.kernels.parallel import serial_blas
 
 _LEAST_PIVOTS = {np.float32: 1e-3, np.float64: 1e-9}
@@ -38,9 +42,14 @@ def solve_with(factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 
 def solve_primal(problem: Squares, alpha: float, dtype: Any = np.float64) -> Solution | None:
-    is_bytes = problem.rows.dtype == np.int8 and problem.shares.min() == problem.shares.max()
-    equations = byte_equations(problem) if is_bytes else normal_equations(problem, dtype)
-    (gram, with_target, variance, means), dtype = equations, np.float64 if is_bytes else dtype
+    return solve_equations(problem, normal_equations(problem, dtype), alpha, dtype)
+
+
+def solve_equations(
+    problem: Squares, equations: NormalEquations, alpha: float, dtype: Any = np.float64
+) -> Solution | None:
+    """`dtype` is that in which they were summed, which limits how small a pivot can be trusted."""
+    gram, with_target, variance, means = equations
     if (factor := firm_factor(gram, alpha, _LEAST_PIVOTS[dtype])) is None:
         return None
     coef = solve_with(factor, with_target)
