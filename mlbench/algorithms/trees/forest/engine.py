@@ -87,9 +87,8 @@ class Trees(Supervised):
 
         nodes, outcomes, values, work = zip(*each(grow, range(self.n_estimators)))
         self.trees_ = PackedTrees(
-            np.concatenate([tree.view(np.uint8) for tree in nodes]).view(
-                NODE
-            ),  # records copy slowly
+            # NumPy copies bytes far sooner than records.
+            np.concatenate([tree.view(np.uint8) for tree in nodes]).view(NODE),
             np.concatenate(outcomes),
             _starts(nodes),
             np.concatenate(values),

@@ -11,7 +11,7 @@ import numpy as np
 from mlbench.algorithms.trees.forest import criteria
 from mlbench.algorithms.trees.forest.criteria import Cut, ForestNode, real
 from mlbench.algorithms.trees.forest.tables.bounds import least_inside
-from mlbench.algorithms.trees.shared.sorting import Index, Signed
+from mlbench.algorithms.trees.shared.sorting import Index, Signed, count_negative
 from mlbench.kernels.jit import Compiled, helper, helper_by_type
 from mlbench.kernels.products import aligned_empty, padded
 from mlbench.kernels.vectors import shuffles, simd
@@ -120,7 +120,8 @@ def _tally(node: Any, bins: Any, own: Any, stride: Any, is_coarse: Any) -> Compi
     def squared(node: Any, bins: Any, own: Histogram, stride: int, is_coarse: bool) -> None:
         """The rows above the mean come first, so that their sums can be copied."""
         weights, sums, stop = own.weights, own.weights[stride:], len(bins)
-        for start in (_count_negative(node.deviations, stop), 0):
+        # Deviations are in order of sign, and the first counts as negative.
+        for start in (1 + count_negative(node.deviations[1:stop]), 0):
             for i in range(Index(start), Index(stop)):
                 b, weight, deviation = bins[i], node.weights[i], node.deviations[i]
                 weights[b] += weight
@@ -130,17 +131,6 @@ def _tally(node: Any, bins: Any, own: Any, stride: Any, is_coarse: Any) -> Compi
             stop = start
 
     return gini if criteria.has_classes(node) else squared
-
-
-@helper
-def _count_negative(deviations: np.ndarray, count: int) -> int:
-    """They are in ascending order of sign, and the first counts as negative."""
-    last = Index(0)
-    while count > 1:
-        half = Index(count >> 1)
-        last += half * Index(deviations[last + half] < 0)
-        count -= count >> 1
-    return Signed(last) + 1
 
 
 @helper
