@@ -20,11 +20,12 @@ from typing import Any
 import llvmlite
 import numba
 import platformdirs
-from numba.core import caching, compiler, serialize
+from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 
 from mlbench.imports import imported_names
 from mlbench.kernels import cpu
+from mlbench.kernels.compiler.linking import rebuilt, taken_apart
 
 _SOURCE_ROOT = Path(__file__).parents[3]
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -89,12 +90,12 @@ class KernelCache(caching.NullCache):
         checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
         if checksum != hashlib.sha256(payload).digest():
             return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+        return rebuilt(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:
             return
-        payload = serialize.dumps(cres._reduce())
+        payload = serialize.dumps(taken_apart(cres))
         path = self._path(sig, cres.codegen)
         with contextlib.suppress(OSError):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -73,3 +73,35 @@ def test_kernels_run_with_nowhere_to_write_and_leave_the_install_alone(checkout)
     before = set(checkout.rglob("*"))
     assert answer_and_hits(checkout, cache="mlbench/caller.py/not-a-folder") == (1, 0)
     assert set(checkout.rglob("*")) == before
+
+
+LARGE = """
+from mlbench.kernels.jit import kernel
+
+@kernel
+def inner(x):
+{steps}
+    return x
+
+@kernel
+def middle(x):
+    x = inner(x)
+{steps}
+    return x
+
+@kernel
+def answer():
+    return middle(1)
+""".format(steps="    x = (x * x + 1) % 1009\n" * 100)
+
+
+def test_large_kernels_are_found_by_a_caller_whether_or_not_either_is_cached(checkout):
+    (checkout / "mlbench/shared.py").write_text(LARGE)
+    expected = 1
+    for _ in range(200):
+        expected = (expected * expected + 1) % 1009
+    assert answer_and_hits(checkout) == (expected, 0)
+    assert answer_and_hits(checkout) == (expected, 1)
+    (checkout / "mlbench/caller.py").write_text(CALLER + "# edited\n")
+    assert answer_and_hits(checkout) == (expected, 0)
+    assert answer_and_hits(checkout) == (expected, 1)
