@@ -51,6 +51,12 @@ def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     return np.ndarray(shape, dtype, raw, skip)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    zeros = aligned_empty(shape, dtype)
+    zeros.fill(0)
+    return zeros
+
+
 def grouped(values: np.ndarray) -> Panels:
     panel_bytes = max(1, values.shape[1]) * LANES * values.itemsize
     return Panels(values, max(4, cpu.L2_BYTES // 2 // panel_bytes))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlbench.kernels.jit import Compiled, helper, helper_by_type
-from mlbench.kernels.products import aligned_empty
+from mlbench.kernels.products import aligned_zeros
 from mlbench.kernels.rows import row_add, row_dot
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.lanes import from_panels, lanes_add, lanes_dot, zero_panels
@@ -33,8 +33,7 @@ def zeros(vectors: int, width: int, dtype: Any, side_by_side: bool = False) -> S
     if side_by_side:
         values = zero_panels(vectors, width, dtype)
     else:
-        values = aligned_empty((vectors, width), dtype)
-        values.fill(0)
+        values = aligned_zeros((vectors, width), dtype)
     return ScaledVector(values, np.array([1.0, 0.0]))
 
 

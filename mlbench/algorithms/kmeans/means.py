@@ -7,7 +7,7 @@ import numpy as np
 from mlbench.algorithms.kmeans.geometry import WIDER, quick_distance2
 from mlbench.kernels.jit import Compiled, helper, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import aligned_empty, padded
+from mlbench.kernels.products import aligned_zeros, padded
 from mlbench.kernels.rows import (
     Rows,
     frozen,
@@ -31,8 +31,7 @@ class Means:
         self._row_cost, self._labels = row_cost(rows), np.zeros(padded(len(weights)), np.int32)
         self._labels[: len(weights)] = NO_CLUSTER
         self._moves = np.empty((2, len(weights) + simd.LANES), np.int32)
-        self._sums = aligned_empty((clusters, padded(rows.shape[1])), np.float64)
-        self._sums.fill(0)
+        self._sums = aligned_zeros((clusters, padded(rows.shape[1])), np.float64)
         self._totals = np.zeros((clusters, 2))  # weight, and rows that have any
 
     def moved(self, labels: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from mlbench.algorithms.base import COUNT, POSITIVE
 from mlbench.algorithms.linear.scores import linear_scores
 from mlbench.algorithms.online import OnlineClassifier, strongest_rival
 from mlbench.kernels.jit import kernel
-from mlbench.kernels.products import aligned_empty
+from mlbench.kernels.products import aligned_zeros
 from mlbench.kernels.rows import Rows, prefetch_ahead, row_add, row_dot, row_norm2
 
 
@@ -40,8 +40,7 @@ class PassiveAggressive(OnlineClassifier):
 
     def _begin(self, rows: Rows) -> None:
         vectors = 1 if len(self.classes_) == 2 else len(self.classes_)
-        self.coef_ = aligned_empty((vectors, rows.shape[1]), np.float64)
-        self.coef_.fill(0)
+        self.coef_ = aligned_zeros((vectors, rows.shape[1]), np.float64)
         self.intercept_ = np.zeros(vectors)
         self.work_ = {"steps": 0, "updates": 0}
 

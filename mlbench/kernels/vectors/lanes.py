@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from mlbench.kernels.jit import Compiled, helper, helper_by_type
-from mlbench.kernels.products import aligned_empty, padded
+from mlbench.kernels.products import aligned_zeros, padded
 from mlbench.kernels.rows import is_dense
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
 
 
 def zero_panels(vectors: int, width: int, dtype: Any) -> np.ndarray:
-    panels = aligned_empty((padded(vectors) // LANES, width, LANES), dtype)
-    panels.fill(0)
+    panels = aligned_zeros((padded(vectors) // LANES, width, LANES), dtype)
     return panels
 
 

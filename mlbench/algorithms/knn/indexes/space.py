@@ -13,6 +13,7 @@ from scipy import sparse
 from mlbench.kernels.codes import Codes, Quantiser, code_limit, encode, fit_quantiser
 from mlbench.kernels.jit import Compiled, helper, helper_by_type
 from mlbench.kernels.pairs import pair_dot
+from mlbench.kernels.products import aligned_empty
 from mlbench.kernels.rows import (
     Csr,
     Rows,
@@ -66,8 +67,12 @@ def point_bytes(points: Points) -> float:
 def take_points(points: Points, chosen: np.ndarray) -> Points:
     if isinstance(points, np.ndarray):
         return frozen(points.take(chosen, axis=0))
-    values: Any = take(points[0], chosen)
-    return type(points)(values, frozen(points.norms[chosen]))
+    norms = frozen(points.norms[chosen])
+    if isinstance(points, Codes):
+        pairs = aligned_empty((len(chosen), points.pairs.shape[1]), points.pairs.dtype)
+        return Codes(frozen(points.pairs.take(chosen, 0, pairs, mode="clip")), norms)
+    rows: Any = take(points.rows, chosen)
+    return NormedCsr(rows, norms)
 
 
 def join_points(parts: list[Any]) -> Points:
@@ -75,7 +80,8 @@ def join_points(parts: list[Any]) -> Points:
         return frozen(np.concatenate(parts))
     norms = frozen(np.concatenate([part.norms for part in parts]))
     if isinstance(parts[0], Codes):
-        return Codes(frozen(np.concatenate([part.pairs for part in parts])), norms)
+        pairs = aligned_empty((len(norms), parts[0].pairs.shape[1]), parts[0].pairs.dtype)
+        return Codes(frozen(np.concatenate([part.pairs for part in parts], out=pairs)), norms)
     rows: Any = as_rows(sparse.vstack([as_matrix(part.rows) for part in parts], format="csr"))
     return NormedCsr(rows, norms)
 

@@ -14,7 +14,7 @@ from mlbench.algorithms.linear.smooth.table_grams import GOLDEN
 from mlbench.kernels import cholesky
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import aligned_empty, padded
+from mlbench.kernels.products import aligned_empty, aligned_zeros, padded
 from mlbench.kernels.rows import Rows, prefetch_ahead, row_add
 
 _FLAT = 0.25  # of the penalty: a column with less curvature needs only its diagonal
@@ -47,8 +47,7 @@ class Preconditioner:
         self._diagonal = alpha + self._totals * np.maximum(variances + rounding, level)
         self._diagonal[self._diagonal == 0] = 1
         size = padded(len(self._columns)) if blocks else 0
-        self._factors = aligned_empty((blocks, size, size), loss.dtype)
-        self._factors.fill(0)
+        self._factors = aligned_zeros((blocks, size, size), loss.dtype)
         self._shifts = np.zeros((blocks, len(self._columns)))  # a block's mean, less the shared one
 
         def build(k: int, stop: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from mlbench.algorithms.linear.smooth.loss import block_rows
 from mlbench.kernels.jit import Compiled, helper_by_type, kernel
 from mlbench.kernels.parallel import over_range
-from mlbench.kernels.products import aligned_empty, padded
+from mlbench.kernels.products import aligned_zeros, padded
 from mlbench.kernels.rows import Rows, frozen, is_dense, row_cost
 from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.simd import LANES
@@ -32,8 +32,7 @@ def column_moments(
     groups = frozen(np.zeros(len(weights), np.int32)) if labels is None else labels
 
     def block_sums(start: int, stop: int) -> np.ndarray:
-        sums = aligned_empty((classes + 1, padded(rows.shape[1])), np.float64)
-        sums.fill(0)
+        sums = aligned_zeros((classes + 1, padded(rows.shape[1])), np.float64)
         _add_moments(rows, weights, groups, sums, start, stop)
         return sums
 
