@@ -251,6 +251,15 @@ _ALL = [
         regressor="ExtraTreesRegressor",
     ),
     Algorithm(
+        "boost.histogram",
+        "trees.boost.estimators:BoostedClassifier",
+        "Gradient boosting",
+        "A sum of small trees, each of which corrects those before it.",
+        regressor="BoostedRegressor",
+        raw_columns=True,
+        traced=True,
+    ),
+    Algorithm(
         "calibrate.platt",
         "ensemble.platt:PlattCalibration",
         "Platt calibration",

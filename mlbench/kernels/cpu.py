@@ -22,6 +22,7 @@ def _cache_bytes(level: int, typical: int) -> int:
 FEATURES = _target_features()
 HAS_AVX512 = "avx512bw" in FEATURES
 HAS_VNNI = "avx512vnni" in FEATURES
+HAS_BYTE_COMPRESS = "avx512vbmi2" in FEATURES
 HAS_AVX2 = "avx2" in FEATURES
 
 # Pass these to kernels as arguments: a global would be frozen into the compiled cache.

@@ -20,6 +20,17 @@ def new_states(seed: int, count: int) -> np.ndarray:
 
 
 @helper
+def reseed(state: np.ndarray, seed: int, stream: int) -> None:
+    """`new_state` for use inside a kernel, by Steele, Lea and Flood's SplitMix64."""
+    count = np.uint64(seed) << np.uint64(32) ^ np.uint64(stream) << np.uint64(2)
+    for at in range(4):
+        word = (count + np.uint64(at + 1)) * np.uint64(0x9E3779B97F4A7C15)
+        word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        state[at] = word ^ word >> np.uint64(31)
+
+
+@helper
 def _rotate(word: np.uint64, by: int) -> np.uint64:
     return (word << np.uint64(by)) | (word >> np.uint64(64 - by))
 

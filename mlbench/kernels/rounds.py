@@ -28,7 +28,7 @@ NO_TASK = -1
 # The board's lines: three counts, and then for each task the last round in which it was taken.
 # The number of threads stands beside `_STOPPED`.
 _ROUND, _FINISHED, _STOPPED, _TASKS = range(4)
-_LINE = 8  # int64 to a cache line
+LINE = 8  # int64 to a cache line
 _SPINS = 200_000  # about a tenth of a millisecond
 _WORTH_A_THREAD = 100_000  # multiply-adds
 
@@ -38,7 +38,7 @@ class Rounds:
 
     def __init__(self, function: Callable[..., None], tasks: int, *arguments: Any) -> None:
         self._function, self._arguments, self._tasks = function, arguments, tasks
-        self._board = np.zeros((_TASKS + tasks, _LINE), np.int64)
+        self._board = np.zeros((_TASKS + tasks, LINE), np.int64)
         self._threads, self._helping = min(thread_count(), tasks), set[int]()
         self._errors: list[Exception] = []
         self._board[_STOPPED, 1] = self._threads
@@ -75,7 +75,7 @@ def _atomic(operation: str | None) -> Any:
     def typed(typing: Any, board: Any, line: Any, value: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             start = context.make_array(board)(context, builder, values[0]).data
-            address = builder.gep(start, [builder.mul(values[1], ir.IntType(64)(_LINE))])
+            address = builder.gep(start, [builder.mul(values[1], ir.IntType(64)(LINE))])
             if operation is None:
                 return builder.load_atomic(address, "acquire", 8)
             return builder.atomic_rmw(operation, address, values[2], "acq_rel")
@@ -85,18 +85,18 @@ def _atomic(operation: str | None) -> Any:
     return intrinsic(typed)
 
 
-_read, _add, _raise_to = _atomic(None), _atomic("add"), _atomic("max")
+atomic_read, atomic_add, atomic_max = _atomic(None), _atomic("add"), _atomic("max")
 
 
 @kernel
 def _begin(board: np.ndarray) -> None:
-    _add(board, _ROUND, 1)
+    atomic_add(board, _ROUND, 1)
 
 
 @kernel
 def _await_tasks(board: np.ndarray) -> bool:
     wanted, spins = board[_ROUND, 0] * (len(board) - _TASKS), 0
-    while _read(board, _FINISHED, 0) != wanted and spins < _SPINS:
+    while atomic_read(board, _FINISHED, 0) != wanted and spins < _SPINS:
         spins += 1
     return spins < _SPINS
 
@@ -106,15 +106,15 @@ def next_task(board: np.ndarray, thread: int, finished: int) -> int:
     """Each thread starts in a share of its own, whose data may still be in its cache."""
     tasks = len(board) - _TASKS
     if finished != NO_TASK:
-        _add(board, _FINISHED, 1)
+        atomic_add(board, _FINISHED, 1)
     while True:
-        current, spins = _read(board, _ROUND, 0), 0
+        current, spins = atomic_read(board, _ROUND, 0), 0
         for step in range(tasks):
             task = (thread * tasks // board[_STOPPED, 1] + step) % tasks
-            is_free = _read(board, _TASKS + task, 0) < current
-            if is_free and _raise_to(board, _TASKS + task, current) < current:
+            is_free = atomic_read(board, _TASKS + task, 0) < current
+            if is_free and atomic_max(board, _TASKS + task, current) < current:
                 return task
-        while _read(board, _ROUND, 0) == current:
+        while atomic_read(board, _ROUND, 0) == current:
             spins += 1
-            if thread == 0 or spins > _SPINS or _read(board, _STOPPED, 0):
+            if thread == 0 or spins > _SPINS or atomic_read(board, _STOPPED, 0):
                 return NO_TASK

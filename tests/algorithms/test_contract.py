@@ -34,6 +34,7 @@ WEIGHTS_DIFFER_FROM_REPEATS = {
     "svm.rks": "LinearSVC: the solver stops at a tolerance, by another path",
     "linear.elastic_net": "ElasticNet: the solver stops at a tolerance, by another path",
     "forest.random": "RandomForestClassifier: the bootstrap draws other rows",
+    "boost": "HistGradientBoostingClassifier: bins, leaves and folds count rows, not weight",
     "knn": "none: as in Weka, a neighbour counts for its weight, but takes one of the k places",
     "stack.batch": "StackingRegressor: the folds hold other rows",
 }

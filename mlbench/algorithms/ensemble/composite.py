@@ -62,18 +62,6 @@ class Composite(Supervised):
         self._parts_converged &= bool(getattr(model, "converged_", True))
         return model
 
-    def _draw_folds(self, labels: np.ndarray, count: int, groups: np.ndarray | None) -> np.ndarray:
-        """Each row's fold. Rows are dealt in order of target, so that even a rare class is spread.
-        A group is dealt whole, under the target of its first row."""
-        if groups is not None:
-            _, first, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
-            return self._draw_folds(labels[first], count, None)[group_of_row]
-        shuffled, folds = self._random.permutation(len(labels)), np.empty(len(labels), int)
-        folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = (
-            np.arange(len(labels)) % count
-        )
-        return folds
-
     def _held_out(
         self,
         part: Any,

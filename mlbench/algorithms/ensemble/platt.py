@@ -15,6 +15,7 @@ from mlbench.algorithms.ensemble.composite import (
 )
 from mlbench.algorithms.ensemble.sigmoid import fit_sigmoid
 from mlbench.algorithms.registry import create
+from mlbench.data.folds import deal
 
 
 class PlattCalibration(CompositeClassifier):
@@ -41,7 +42,7 @@ class PlattCalibration(CompositeClassifier):
         by_row = checked_by_row(labels, groups)
         part = create("svm.linear") if self.estimator is None else self.estimator
         self.estimator_ = self._fitted(part, X, labels, by_row)
-        folds = self._draw_folds(labels, self.cv, by_row.get("groups"))
+        folds = deal(labels, by_row.get("groups"), self.cv, self._random)
         margins = self._held_out(part, X, labels, folds, by_row, _margins)
         sigmoids = []
         for c, scores in enumerate(margins.T):

@@ -21,6 +21,7 @@ from mlbench.algorithms.ensemble.composite import (
     checked_by_row,
 )
 from mlbench.algorithms.registry import create
+from mlbench.data.folds import deal
 
 
 def opinions(model: Any, X: Any, classes: int, seen: np.ndarray | None = None) -> np.ndarray:
@@ -188,7 +189,7 @@ class FoldedStack(Stack):
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
         X, labels = self._start(X, y)
         by_row = checked_by_row(labels, groups, sample_weight)
-        parts, folds = self._parts(), self._draw_folds(labels, self.cv, by_row.get("groups"))
+        parts, folds = self._parts(), deal(labels, by_row.get("groups"), self.cv, self._random)
         self.estimators_ = [self._fitted(part, X, labels, by_row) for part in parts]
         held_out = [self._held_out(part, X, labels, folds, by_row, self._opinion) for part in parts]
         weights = by_row.get("sample_weight")

@@ -9,10 +9,10 @@ from scipy import sparse
 
 from mlbench.data.dataset import Attribute, Dataset, Kind, Numbered
 from mlbench.data.reader import as_dense, columns_of_kind
-from mlbench.experiment.prepare.leaks.copies import distinct_rows
+from mlbench.data.repeats.copies import distinct_rows
+from mlbench.data.repeats.row_hashes import block_hashes
 from mlbench.experiment.prepare.leaks.identifiers import find_identifiers
 from mlbench.experiment.prepare.leaks.recodings import find_conversions, find_recodings
-from mlbench.experiment.prepare.leaks.row_hashes import block_hashes
 from mlbench.tasks.classify.targets import looks_like_classes
 from mlbench.wording import how_to_keep, listed
 

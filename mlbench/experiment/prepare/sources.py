@@ -8,11 +8,11 @@ from scipy import sparse
 
 from mlbench.data.dataset import Dataset
 from mlbench.data.prepared import Origin, Part, PreparedData
+from mlbench.data.repeats.copies import find_copies, joined
 from mlbench.errors import InputError
 from mlbench.experiment.config.model import Data
 from mlbench.experiment.prepare.features import Features, choose_features
 from mlbench.experiment.prepare.groups import grouped_by
-from mlbench.experiment.prepare.leaks.copies import find_copies, joined
 from mlbench.experiment.prepare.reading import read_data, refusal_of_infinity
 from mlbench.tasks.task import Task
 from mlbench.wording import counted

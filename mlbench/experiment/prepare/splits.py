@@ -4,23 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mlbench.data.folds import deal
 from mlbench.data.prepared import Part, PreparedData
 from mlbench.tasks.task import Task
 
 HOLD_OUT_FOLDS = 4  # without test rows, one fold of this many is held out
-
-
-def deal(strata: np.ndarray, groups: np.ndarray | None, folds: int, seed: list[int]) -> np.ndarray:
-    """Each row's fold. Rows are shuffled, sorted by stratum and dealt in turn, so that strata of
-    any size are spread evenly. Groups are dealt whole, under the stratum of their first row."""
-    if groups is not None:
-        _, first, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
-        return deal(strata[first], None, folds, seed)[group_of_row]
-    order = np.random.default_rng(seed).permutation(len(strata))
-    order = order[np.argsort(strata[order], kind="stable")]
-    fold_of_row = np.empty(len(strata), np.intp)
-    fold_of_row[order] = np.arange(len(strata)) % folds
-    return fold_of_row
 
 
 @dataclass(frozen=True)

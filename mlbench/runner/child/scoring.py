@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.data.folds import deal
 from mlbench.data.prepared import Part
-from mlbench.experiment.prepare.splits import deal
 from mlbench.kernels.few_values import sample_positions
 from mlbench.metrics.registry import METRICS, Metric
 from mlbench.peers.library import Unsupported

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mlbench.data.folds import deal
 from mlbench.data.prepared import Part, PreparedData
-from mlbench.experiment.prepare.splits import Split, deal, divide, spread_rows
+from mlbench.experiment.prepare.splits import Split, divide, spread_rows
 from mlbench.tasks.registry import find_task
 
 Y = np.repeat([0, 1, 2], [700, 299, 1])

@@ -18,12 +18,14 @@ from mlbench.algorithms.trees.c45.growth import grow
 from mlbench.algorithms.trees.c45.levels import levels_of, with_slack
 from mlbench.algorithms.trees.c45.model import SLACK, as_packed, class_shares, reachable
 from mlbench.algorithms.trees.c45.node import SplitRules
-from mlbench.algorithms.trees.c45.nominal import declared_values
 from mlbench.algorithms.trees.shared.columns import SortedColumns, sorted_columns
 from mlbench.algorithms.trees.shared.inputs import is_complete, rows_to_predict
+from mlbench.algorithms.trees.shared.nominal import declared_values
 from mlbench.algorithms.trees.shared.packed import mean_outputs
 from mlbench.algorithms.validation import checked_training_data, checked_weights
 from mlbench.kernels.rows import as_rows, take
+
+_MOST_VALUES = 100_000  # a nominal split has a node for every value
 
 
 class C45Tree(Classifier):
@@ -97,7 +99,9 @@ class C45Tree(Classifier):
         return self.classes_[winners]
 
     def _rules(self, columns: SortedColumns, labels: np.ndarray, weights: np.ndarray) -> SplitRules:
-        declared = declared_values(self.categorical_features, columns)
+        declared = declared_values(
+            self.categorical_features, self.n_features_in_, columns.levels_of, _MOST_VALUES
+        )
         # A column with nearly a value for each row has a huge gain, which would spoil the average.
         few_values = (declared == 0) | (declared < 0.3 * weights.sum() - SLACK)
         counts = np.arange(len(labels) + 1)

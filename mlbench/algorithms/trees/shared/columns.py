@@ -41,6 +41,10 @@ class SortedColumns(NamedTuple):
     lowest: np.ndarray
     highest: np.ndarray
 
+    def levels_of(self, column: int) -> np.ndarray:
+        origin = self.origins[column]
+        return self.levels[origin + self.lowest[column] : origin + self.highest[column] + 1]
+
 
 def sorted_columns(rows: Rows) -> SortedColumns:
     if isinstance(rows, Csr):

@@ -1,1 +1,1 @@
-"""What would give the answer away: identifiers, the target recoded, and copies of rows."""
+"""What would give the answer away: identifiers, and the target recoded."""

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import gammainc
 
-from mlbench.experiment.prepare.leaks.row_hashes import block_hashes, cell_hashes
+from mlbench.data.repeats.row_hashes import block_hashes, cell_hashes
 
 _SAMPLED_ROWS = 10_000
 # A row is unusual if it is expected fewer times than this among the other distinct rows.

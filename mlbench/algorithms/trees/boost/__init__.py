@@ -1,0 +1,1 @@
+"""Gradient-boosted trees. `features/` turns columns into bytes, and `growth/` grows on them."""

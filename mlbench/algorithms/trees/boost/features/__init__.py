@@ -1,0 +1,1 @@
+"""From raw columns to features of one byte a row."""

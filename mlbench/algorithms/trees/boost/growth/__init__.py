@@ -1,0 +1,1 @@
+"""Growing one sequence of trees, in one thread or several."""
