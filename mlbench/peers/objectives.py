@@ -34,6 +34,16 @@ def _scores(X: Any, coef: np.ndarray, intercept: Any) -> np.ndarray:
     return np.concatenate([X[rows] @ columns for rows in _blocks(*X.shape)]) + intercept
 
 
+def mean_loss(model: Any, X: Any, y: Any, weights: Any) -> float:
+    """Of the model's own predictions: the log-loss, or half the squared error."""
+    if not hasattr(model, "predict_proba"):
+        return float(
+            np.average((model.predict(X) - np.asarray(y, float)) ** 2, weights=weights) / 2
+        )
+    chances = model.predict_proba(X)[np.arange(len(y)), np.searchsorted(model.classes_, y)]
+    return float(np.average(-np.log(np.maximum(chances, 1e-15), dtype=float), weights=weights))
+
+
 def inertia(X: Any, weights: Any, centres: np.ndarray, labels: np.ndarray) -> float:
     """The summed squared distance from each row to its centre."""
     centres = np.asarray(centres, np.float64)

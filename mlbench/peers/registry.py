@@ -13,6 +13,9 @@ _ADAPTERS = {
     "faiss": "faiss.adapter:Faiss",
     "pykdtree": "kd_trees.adapter:Pykdtree",
     "scipy": "kd_trees.adapter:Scipy",
+    "lightgbm": "boosting.adapter:LightGbm",
+    "xgboost": "boosting.adapter:XgBoost",
+    "catboost": "boosting.adapter:CatBoost",
     "weka": "weka.adapter:Weka",
     "import": "imported:Imported",
 }

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.peers.boosting.adapter import BOOSTING
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.peers.peer import Counterpart, Peer
 from mlbench.peers.scikit_learn import outcomes
@@ -144,6 +145,9 @@ class ScikitLearn(Peer):
 
     def version(self) -> str:
         return metadata.version("scikit-learn")
+
+    def takes_raw_columns(self, algorithm: str) -> bool:
+        return algorithm == BOOSTING
 
     def offers(self, algorithm: str, params: dict[str, Any]) -> bool:
         # LIBSVM cannot run without its cache.

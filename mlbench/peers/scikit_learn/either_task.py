@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from mlbench.peers.boosting.adapter import SCIKIT_LEARN, counterpart
 from mlbench.peers.construction import construct
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.peers.peer import Counterpart
@@ -90,4 +91,5 @@ def in_scikit_learn(kind: str) -> dict[str, Counterpart]:
         "knn.kd_tree": Counterpart(partial(searches, "kd_tree"), solvers=_tree_first),
         "knn.ball_tree": Counterpart(partial(searches, "ball_tree")),
         "tree.cart": Counterpart(partial(_tree, "sklearn.tree", f"DecisionTree{kind}")),
+        **counterpart(SCIKIT_LEARN, kind),
     }

@@ -42,6 +42,10 @@ def _trace(
     """Fit afresh with 1, 2, 4... iterations. That needs no hook, so it treats libraries alike."""
     params, view = params_for(job, view), replace(view, test=None)
     cap = (signature_of(job.case.algorithm, job.case.task).defaults | params)["max_iter"]
+    if not isinstance(cap, int):  # the model finds its own number
+        trial = Trial(library, job, params, view, setup)
+        trial.fitted_model()
+        cap = (trial.outcome().work or {})["iterations"]
     points: list[TracePoint] = []
     for max_iter in [*(2**power for power in range((cap - 1).bit_length())), cap]:
         trial = Trial(library, job, params | {"max_iter": max_iter}, view, setup)

@@ -41,8 +41,9 @@ class BoostedTrees(Supervised):
     and `objective_` the mean loss on the training rows.
     """
 
+    _unit = 1.0  # of the scores
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "max_iter": [Interval(Integral, 1, 100_000, closed="both"), _AUTO],
+        "max_iter": [Interval(Integral, 1, defaults.MOST_ROUNDS, closed="both"), _AUTO],
         "learning_rate": [_SHARE, _AUTO],
         "max_leaf_nodes": [Interval(Integral, 2, 1024, closed="both"), _AUTO],
         "min_samples_leaf": [COUNT, _AUTO],
@@ -96,12 +97,7 @@ class BoostedTrees(Supervised):
         classes, seed = len(getattr(self, "classes_", ())), draw_seed(self.random_state)
         folds = Folds(rows, target, groups, seed)
         held_back = folds.held_back() if self.early_stopping else []
-        automatic = defaults.tuned(len(values), classes) if self.early_stopping else defaults.PLAIN
-        if not held_back:
-            automatic = automatic | {"max_iter": defaults.PLAIN["max_iter"]}
-        self.params_ = defaults.resolved(
-            {name: getattr(self, name) for name in automatic}, automatic
-        )
+        self.params_ = self._resolved(len(values), classes > 0, can_stop=bool(held_back))
         settings = _settings(self.params_, len(values), seed)
 
         statistics = functools.cache(
@@ -146,7 +142,12 @@ class BoostedTrees(Supervised):
         numbers = None if groups is None else np.unique(groups, return_inverse=True)[1]
         return rows, target, weights / weights.mean(), numbers
 
-    _unit = 1.0  # of the scores
+    def _resolved(self, rows: int, has_classes: bool, can_stop: bool) -> dict[str, Any]:
+        automatic = defaults.PLAIN
+        if self.early_stopping:
+            automatic = defaults.tuned(rows, has_classes, self.learning_rate)
+            automatic |= {} if can_stop else {"max_iter": defaults.PLAIN["max_iter"]}
+        return defaults.resolved({name: getattr(self, name) for name in automatic}, automatic)
 
     def _pose(self, target: np.ndarray, weights: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
         """The loss, the target as the trees see it, and each output's score before any tree."""
@@ -160,16 +161,17 @@ class BoostedTrees(Supervised):
 
 
 def _settings(params: dict[str, Any], rows: int, seed: int) -> Settings:
+    rates = defaults.rates(params["learning_rate"])
     return Settings(
         rounds=int(params["max_iter"]),
-        rate=float(params["learning_rate"]),
+        rates=rates,
         most_leaves=max(2, min(int(params["max_leaf_nodes"]), rows)),
         fewest_rows=min(int(params["min_samples_leaf"]), rows),
         l2=float(params["l2_regularization"]),
         row_share=float(params["subsample"]),
         feature_share=float(params["max_features"]),
         tries=int(params["random_thresholds"]),
-        patience=defaults.patience(params["learning_rate"]),
+        patience=defaults.patience(rates[0]),
         seed=seed,
     )
 

@@ -32,7 +32,7 @@ _PROGRESS = np.dtype(
 
 class Settings(NamedTuple):
     rounds: int
-    rate: float
+    rates: np.ndarray  # for each round; the last holds from then on
     most_leaves: int
     fewest_rows: int
     l2: float

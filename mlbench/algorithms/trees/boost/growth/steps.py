@@ -251,13 +251,14 @@ def _propose(booster: Booster, shard: Shard, tree: TreeState, number: int, cut: 
 def _finish_tree(booster: Booster, rows: RowState, tree: TreeState) -> None:
     settings, progress, trees = booster.settings, booster.progress[0], booster.trees
     kept, outputs = _place_of_tree(booster), booster.scores.of_outputs
+    rate = settings.rates[min(progress.trees // len(outputs), len(settings.rates) - 1)]
     for leaf in range(progress.leaves):
         slope, curvature = unpacked(tree.leaves[leaf].pair)
         weight = max(curvature / progress.curvature_scale + settings.l2, _LEAST_CURVATURE)
         step = -slope / progress.slope_scale / weight
         if booster.targets.loss != losses.SQUARED:
             step = min(max(step, -_LONGEST_STEP), _LONGEST_STEP)
-        trees.values[kept, leaf] = settings.rate * step
+        trees.values[kept, leaf] = rate * step
     trees.sizes[kept] = size = progress.leaves - 1
     add_leaf_values(trees.values[kept], size, rows.leaves, outputs[progress.trees % len(outputs)])
     progress.trees, progress.leaves = progress.trees + 1, 0

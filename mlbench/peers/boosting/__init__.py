@@ -1,0 +1,1 @@
+"""The gradient boosting of LightGBM, XGBoost, CatBoost and scikit-learn."""
