@@ -5,7 +5,6 @@ data:
   train: ../datasets/digits-train.arff
   test: ../datasets/digits-test.arff
 libraries: [mlbench, lightgbm, xgboost, catboost, sklearn]
-baseline: fastest
 repeats: 3
 timeout: 600
 trace: false
@@ -20,5 +19,4 @@ experiments:
           max_bins: 255
           early_stopping: false
   - name: Own defaults
-    baseline: catboost
     algorithms: [boost.histogram]

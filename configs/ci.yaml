@@ -18,6 +18,7 @@ experiments:
     algorithms:
       - tree.c45
       - {name: forest.random, params: {n_estimators: 20}}
+      - {name: boost.histogram, params: {max_iter: 10}}
   - name: Nearest neighbour
     params: {n_neighbors: 1}
     algorithms: [knn.brute, knn.kd_tree, knn.ball_tree]
@@ -42,4 +43,5 @@ experiments:
       - tree.cart
       - {name: forest.random, params: {n_estimators: 10}}
       - {name: forest.extra, params: {n_estimators: 10}}
+      - boost.histogram
       - svm.smo

@@ -58,11 +58,6 @@ def encoded_width(prepared: PreparedData) -> int:
     return prepared.train.X.shape[1] + extra
 
 
-def leaf_rows(prepared: PreparedData) -> int:
-    """The fewest rows for a tree's leaf: scikit-learn's 20 for boosting, or fewer on small data."""
-    return int(np.clip(len(prepared.train.y) // 25, 1, 20))
-
-
 def local_families(
     prepared: PreparedData, keys: dict[str, Any], kernel_row: Callable[..., dict[str, Any]]
 ) -> list[Family]:

@@ -36,10 +36,9 @@ def first_samples(plan, folder):
     )
     for case in plan.cases:
         case.rows = FEW_ROWS if dataset.train_rows > FEW_ROWS else None
-        if case.label in ("forest.random", "sklearn boosting"):
+        if case.label in ("forest.random", "boost.histogram"):
             case.params |= {"n_estimators" if case.label == "forest.random" else "max_iter": 2}
-        if case.label != "sklearn boosting":  # its warm-up finds that it needs dense rows
-            sampler._choices[case.key] = Choice()
+        sampler._choices[case.key] = Choice()
         reply = sampler.sample(
             Job(case=case, data=folder, step=Step(fold=0 if case.folds else None))
         )
@@ -77,4 +76,4 @@ def test_reuters_is_never_made_dense(corpus, tmp_path, monkeypatch):
     plan = propose(corpus / "libsvm/reuters_acq_train.svm", Overrides()).plan
     result = first_samples(plan, tmp_path / "data")
     assert result.datasets[0].sparse
-    assert len(result.cases) == len(plan.cases) - 1  # boosting needs dense rows
+    assert len(result.cases) == len(plan.cases) - 1  # scikit-learn's boosting needs dense rows

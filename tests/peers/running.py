@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -23,7 +25,10 @@ def problem_of(X, y, weights=None, **more):
 def run(name, algorithm, params, X, y, weights=None, task=None, **more):
     """Fit, predict and describe, as the runner does. Returns the model and its outcome."""
     library = installed(name, task)
-    model = library.create(algorithm, params, problem_of(X, y, weights, **more))
+    problem = problem_of(X, y, weights, **more)
+    model = library.create(
+        algorithm, params, replace(problem, classes=0) if task == "regress" else problem
+    )
     model.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
     model.predict(X[:5])
     return model, library.outcome(algorithm, params, model, X, y, weights)

@@ -21,13 +21,17 @@ Params = dict[str, Any]
 @dataclass(frozen=True)
 class Translation:
     """`names` has the library's for those parameters that it takes as they are. `others` gives the
-    rest of its own from ours, and `differences` says what is still not the same."""
+    rest of its own from ours, and `differences` says what is still not the same.
+
+    If it `sums_weights`, its penalty is in their unit. Ours is for weights whose mean is 1.
+    """
 
     estimator: str
     names: dict[str, str]
     others: Callable[[Params, Problem], Params]
-    differences: Callable[[Params, Fitted], Iterator[str]] = lambda given, fitted: iter(())
+    differences: Callable[[Params, Fitted], Iterator[str]]
     solvers: tuple[str, ...] = ()
+    sums_weights: bool = True
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,18 @@ def _is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == AUTO
 
 
+def _is_all_given(given: Params) -> bool:
+    return given.keys() >= PLAIN.keys()
+
+
+def _has_many_classes(fitted: Fitted) -> bool:
+    return len(getattr(fitted.model, "classes_", ())) > 2
+
+
 def counterpart(translation: Translation, kind: str) -> dict[str, Counterpart]:
     def build(problem: Problem, categorical_features: Any, **settings: Any) -> Any:
         given = _given(settings)
-        if "l2_regularization" in given:  # ours is for weights whose mean is 1
+        if "l2_regularization" in given and translation.sums_weights:
             given["l2_regularization"] *= problem.total_weight / problem.rows
         params = {own: given[name] for name, own in translation.names.items() if name in given}
         params |= translation.others(given, problem) | {"random_state": problem.seed}
@@ -61,7 +73,7 @@ def counterpart(translation: Translation, kind: str) -> dict[str, Counterpart]:
     def describe(fitted: Fitted) -> Outcome:
         model, given = fitted.model, _given(fitted.settings)
         notes = tuple(translation.differences(given, fitted))
-        if PLAIN.keys() - given.keys():
+        if not _is_all_given(given):
             notes = ("its own defaults stand for `auto`", *notes)
         objective = objectives.mean_loss(model, fitted.X, fitted.y, fitted.weights)
         return Outcome(objective, work={"iterations": int(model.rounds)}, notes=notes)
@@ -82,7 +94,7 @@ def _nominal(problem: Problem, categorical_features: Any) -> dict[int, int]:
 def _refuse(library: str, given: Params, **allowed: Any) -> None:
     for name, value in allowed.items():
         if given.get(name, value) != value:
-            raise Unsupported(f"{library} has no counterpart of {name}: {given[name]}".lower())
+            raise Unsupported(f"{library} has no counterpart of this value of {name!r}")
 
 
 def _lightgbm(given: Params, problem: Problem) -> Params:
@@ -132,16 +144,22 @@ def _catboost(given: Params, problem: Problem) -> Params:
 
 
 def _catboost_differences(given: Params, fitted: Fitted) -> Iterator[str]:
-    if not PLAIN.keys() - given.keys():
-        yield "scores cuts by its own rule, and has one tree for all classes"
+    if _is_all_given(given):
+        yield "scores cuts by its own rule"
+        if _has_many_classes(fitted):
+            yield "grows one tree for all classes"
 
 
 def _scikit_learn(given: Params, problem: Problem) -> Params:
     _refuse("sklearn", given, subsample=1, random_thresholds=0)
+    if problem.sparse:
+        raise Unsupported("it needs dense rows")
     return {"max_features": float(given["max_features"])} if "max_features" in given else {}
 
 
 def _scikit_learn_differences(given: Params, fitted: Fitted) -> Iterator[str]:
+    if _has_many_classes(fitted) and _is_all_given(given):
+        yield "takes longer steps, with over two classes"
     if max(fitted.model.nominal.values(), default=0) > given["max_bins"]:
         yield f"merges a nominal column's rarest values, to leave {given['max_bins']}"
 
@@ -188,6 +206,7 @@ _CATBOOST = Translation(
     },
     _catboost,
     _catboost_differences,
+    sums_weights=False,
 )
 _SAME_IN_SCIKIT_LEARN = (
     *("max_iter", "learning_rate", "max_leaf_nodes", "min_samples_leaf", "l2_regularization"),

@@ -10,6 +10,11 @@ from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.metaestimators import available_if
 
 
+def _older_sparse(X: Any) -> Any:
+    """Not all of them know SciPy's sparse arrays. Nothing is copied."""
+    return sparse.csr_matrix(X) if sparse.issparse(X) else X
+
+
 class PeerBooster(BaseEstimator):
     """`kind` is "Classifier" or "Regressor", and `params` are in the library's names.
     `nominal` maps a column to its number of values."""
@@ -20,7 +25,7 @@ class PeerBooster(BaseEstimator):
         self.kind, self.params, self.nominal, self.n_jobs = kind, params, nominal, n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self.model_ = self._fitted(X, y, sample_weight)
+        self.model_ = self._fitted(_older_sparse(X), y, sample_weight)
         return self
 
     @property
@@ -32,11 +37,11 @@ class PeerBooster(BaseEstimator):
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.ravel(self._call("predict", X))
+        return np.ravel(self._call("predict", _older_sparse(X)))
 
     @available_if(lambda self: self.kind == "Classifier")
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._call("predict_proba", X)
+        return self._call("predict_proba", _older_sparse(X))
 
     def _fitted(self, X: Any, y: Any, weights: Any) -> Any:
         raise NotImplementedError
@@ -91,7 +96,7 @@ class CatBooster(PeerBooster):
     def _table(self, X: Any) -> Any:
         """It refuses categories that are floats, or missing."""
         if not self.nominal:
-            return sparse.csr_matrix(X) if sparse.issparse(X) else X
+            return X
         columns = dict(enumerate(X.T))
         for column in self.nominal:
             columns[column] = np.nan_to_num(columns[column], nan=-1).astype(np.int32)
@@ -110,20 +115,23 @@ class ScikitBooster(PeerBooster):
         # Its validation split needs two rows of every class.
         if self.kind == "Classifier" and np.unique(y, return_counts=True)[1].min() < 2:
             params = params | {"early_stopping": False}
+        self._empty = np.flatnonzero(np.isnan(X).all(axis=0))  # it fails on these
         self._wide = [column for column, count in self.nominal.items() if count > bins]
         if self._wide:
             unknown = {"handle_unknown": "use_encoded_value", "unknown_value": np.nan}
             self._merger = OrdinalEncoder(max_categories=bins, **unknown).fit(X[:, self._wide])
         build = getattr(import_module("sklearn.ensemble"), f"HistGradientBoosting{self.kind}")
         model = build(categorical_features=list(self.nominal) or None, **params)
-        return model.fit(self._merged(X), y, sample_weight=weights)
+        return model.fit(self._acceptable(X), y, sample_weight=weights)
 
     def _call(self, method: str, X: Any) -> np.ndarray:
-        return getattr(self.model_, method)(self._merged(X))
+        return getattr(self.model_, method)(self._acceptable(X))
 
-    def _merged(self, X: Any) -> Any:
-        if self._wide:
+    def _acceptable(self, X: Any) -> Any:
+        if self._wide or len(self._empty):
             X = X.copy()
+            X[:, self._empty] = 0
+        if self._wide:
             X[:, self._wide] = self._merger.transform(X[:, self._wide])
         return X
 

@@ -15,7 +15,6 @@ from mlbench.tasks.suite import (
     choose_scale,
     encoded_width,
     folds_by_size,
-    leaf_rows,
     local_families,
     row,
 )
@@ -94,12 +93,13 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
             [
                 row("tree.c45"),
                 row("forest.random", n_estimators=100 if rows <= 100_000 else 50),
+                row("boost.histogram"),
             ],
         ),
         Family(
             "Yardsticks",
-            "What guessing achieves, and scikit-learn's histogram gradient boosting.",
-            [{"name": MAJORITY.algorithm, "label": MAJORITY.label}, _boosting(prepared)],
+            "What guessing achieves.",
+            [{"name": MAJORITY.algorithm, "label": MAJORITY.label}],
             {"baseline": "none"},
         ),
     ]
@@ -119,12 +119,3 @@ def _quickest_variants(prepared: PreparedData) -> tuple[str, str]:
         # With more classes, a machine for each pair of them is more accurate.
         "svm.newton" if is_narrow and classes == 2 else "svm.linear",
     )
-
-
-def _boosting(prepared: PreparedData) -> dict[str, Any]:
-    name = "sklearn.ensemble:HistGradientBoostingClassifier"
-    counts = np.bincount(prepared.train.y)
-    params: dict[str, Any] = {"min_samples_leaf": leaf_rows(prepared)}
-    if counts[counts > 0].min() < 10:  # its validation split needs two rows of every class
-        params["early_stopping"] = False
-    return row(name, **params) | {"label": "sklearn boosting"}

@@ -11,7 +11,6 @@ from mlbench.tasks.suite import (
     Suite,
     choose_scale,
     folds_by_size,
-    leaf_rows,
     local_families,
     row,
 )
@@ -33,8 +32,6 @@ def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
     forest = {"max_features": 0.5, "n_estimators": 100}
     if rows > _MANY_ROWS:
         forest |= {"n_estimators": 30, "min_samples_leaf": 5}
-    leaf = leaf_rows(prepared)
-    boosting = row("sklearn.ensemble:HistGradientBoostingRegressor", min_samples_leaf=leaf)
     guesses: list[dict[str, Any]] = [{"name": MEAN.algorithm, "label": MEAN.label}]
     if metric.name == "mae":  # by which no other constant does as well
         guesses.append(row(MEAN.algorithm, strategy="median") | {"label": "the median"})
@@ -58,18 +55,16 @@ def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
             "Trees",
             "These need no scaling. A forest's nodes each try half of the columns.",
             [
-                row("tree.cart", min_samples_leaf=leaf),
+                row("tree.cart", min_samples_leaf=int(np.clip(rows // 25, 1, 20))),
                 row("forest.random", **forest),
                 row("forest.extra", **forest),
+                row("boost.histogram"),
             ],
         ),
         Family(
             "Yardsticks",
-            "What guessing achieves, and scikit-learn's histogram gradient boosting.",
-            [
-                *guesses,
-                boosting | {"label": "sklearn boosting"},
-            ],
+            "What guessing achieves.",
+            guesses,
             {"baseline": "none", "scale_target": True},
         ),
         *local_families(prepared, scale, kernel_row),

@@ -32,7 +32,7 @@ def test_the_saved_config_plans_the_same_run(proposal, tmp_path):
     again = make_plan(tmp_path / "saved.yaml", Overrides())
     assert (again.cases, again.config) == (made.plan.cases, made.plan.config)
     assert (again.config.seed, again.config.metric, again.config.budget) == (4, "log_loss", 120)
-    assert {"majority class", "sklearn boosting"} <= {case.label for case in again.cases}
+    assert {"majority class", "boost.histogram"} <= {case.label for case in again.cases}
 
 
 @pytest.mark.parametrize(("rows", "folds"), [(100, 10), (2000, 5), (6000, None)])

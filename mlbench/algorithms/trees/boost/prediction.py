@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.boost.features.coding import Coding, code_of, encode_rows, zero_codes
+from mlbench.algorithms.trees.boost.features.coding import (
+    Coding,
+    encode_rows,
+    encode_run,
+    zero_codes,
+)
 from mlbench.algorithms.trees.boost.nodes import (
     Trees,
     add_leaf_values,
@@ -98,7 +103,7 @@ def _encode_block(model: Any, rows: Any, codes: Any, start: Any, stop: Any) -> C
             for at in range(rows.indptr[i], rows.indptr[i + 1]):
                 column = np.int64(rows.indices[at])
                 for f in range(model.firsts[column], model.firsts[column + 1]):
-                    codes[f, i - start] = code_of(model.coding, f, np.float64(rows.data[at]))
+                    encode_run(model.coding, f, rows.data[at : at + 1], codes[f, i - start :])
 
     return dense if is_dense(rows) else compressed
 

@@ -4,13 +4,18 @@ Code 0 is a missing value. A number's code is 1 for its highest bin, and rises a
 which leaves the zeros of sparse counts last. A nominal value's code is looked up in a table.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper, kernel
+from mlbench.kernels.parallel import over_range
+from mlbench.kernels.products import aligned_zeros
+from mlbench.kernels.rows import frozen
 from mlbench.kernels.vectors import simd
+from mlbench.kernels.vectors.bitsets import whole_words
+from mlbench.kernels.vectors.simd import LANES
 
 MISSING = 0
 _TILE_ROWS = 128
@@ -36,52 +41,57 @@ def _look_up(table: np.ndarray, levels: int, value: float) -> int:
 
 
 @helper
-def _search(thresholds: np.ndarray, size: int, first_step: int, value: float) -> int:
-    """Without a branch that depends on the value."""
-    below, shift = Index(0), first_step
-    while shift >= 0:
-        probe = min(((2 * int(below) + 1) << shift) - 1, size)
-        below, shift = Index(2) * below + Index(value > thresholds[Index(probe)]), shift - 1
-    return (size + 1 - int(below)) * (value == value)
+def _landmarks(thresholds: np.ndarray, size: int) -> Any:
+    """Every sixteenth threshold."""
+    found = simd.cast(np.inf, thresholds)
+    for lane in range(size // LANES):
+        found = simd.select(simd.positions() == lane, thresholds[(lane + 1) * LANES - 1], found)
+    return found
 
 
 @helper
-def _first_step(size: int) -> int:
-    return simd.bit_length(size) - 1
+def _search(thresholds: np.ndarray, size: int, landmarks: Any, value: float) -> int:
+    """In two vector comparisons, and without a branch."""
+    first = LANES * simd.count_bits(simd.bits(landmarks < value))
+    below = first + simd.lowest_bit(~simd.bits(simd.load(thresholds, first) < value))
+    return (size + 1 - below) * (value == value)
 
 
 @helper
-def code_of(coding: Coding, f: int, value: float) -> int:
+def encode_run(coding: Coding, f: int, values: np.ndarray, out: np.ndarray) -> None:
+    """Feature f's codes for these values."""
     start, size = coding.features[f].start, np.int64(coding.features[f].size)
     if coding.features[f].is_nominal:
-        return _look_up(coding.tables[start:], size, value)
-    return _search(coding.thresholds[start:], size, _first_step(size), value)
+        table = coding.tables[start:]
+        for i in range(Index(len(values))):
+            out[i] = _look_up(table, size, np.float64(values[i]))
+    else:
+        thresholds = coding.thresholds[start:]
+        landmarks = _landmarks(thresholds, size)
+        for i in range(Index(len(values))):
+            out[i] = _search(thresholds, size, landmarks, np.float64(values[i]))
 
 
 @kernel
 def encode_rows(coding: Coding, X: np.ndarray, codes: np.ndarray, start: int, stop: int) -> None:
     """codes[f, i] for these rows of X."""
     for top in range(start, stop, _TILE_ROWS):
-        rows = range(Index(top), Index(min(top + _TILE_ROWS, stop)))
+        end = min(top + _TILE_ROWS, stop)
         for f in range(len(coding.features)):
-            feature, out = coding.features[f], codes[f]
-            column, size = Index(feature.column), np.int64(feature.size)
-            if feature.is_nominal:
-                table = coding.tables[feature.start :]
-                for i in rows:
-                    out[i] = _look_up(table, size, np.float64(X[i, column]))
-            else:
-                thresholds, step = coding.thresholds[feature.start :], _first_step(size)
-                for i in rows:
-                    out[i] = _search(thresholds, size, step, np.float64(X[i, column]))
+            encode_run(coding, f, X[top:end, coding.features[f].column], codes[f, top:end])
+
+
+def dense_codes(coding: Coding, X: np.ndarray) -> np.ndarray:
+    codes = aligned_zeros((len(coding.features), whole_words(len(X))), np.uint8)
+    over_range(encode_rows, len(X), coding, frozen(X), codes, cost=100 * len(codes))
+    return codes
 
 
 @kernel
 def _encode_runs(coding: Coding, starts: np.ndarray, values: np.ndarray, codes: np.ndarray) -> None:
     """Feature f's values are `values[starts[f]:starts[f + 1]]`."""
     for f in range(len(coding.features)):
-        for at in range(starts[f], starts[f + 1]):
-            codes[at] = code_of(coding, f, values[at])
+        encode_run(coding, f, values[starts[f] : starts[f + 1]], codes[starts[f] :])
 
 
 def encoded_runs(coding: Coding, starts: np.ndarray, values: np.ndarray) -> np.ndarray:

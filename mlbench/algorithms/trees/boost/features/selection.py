@@ -11,9 +11,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlbench.algorithms.trees.boost.features.coding import FEATURE, Coding, encoded_runs
+from mlbench.algorithms.trees.boost.features.coding import (
+    FEATURE,
+    Coding,
+    dense_codes,
+    encoded_runs,
+)
 from mlbench.algorithms.trees.boost.features.statistics import Statistic, TargetStatistics
-from mlbench.algorithms.trees.boost.features.table import Table, coded_table, dense_codes
+from mlbench.algorithms.trees.boost.features.table import Table, coded_table
 from mlbench.algorithms.trees.boost.features.thresholds import Thresholds, choose_thresholds
 from mlbench.algorithms.trees.shared.nominal import declared_values
 from mlbench.algorithms.trees.shared.nonzeros import column_sizes

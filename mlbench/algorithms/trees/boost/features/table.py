@@ -8,15 +8,14 @@ from scipy import sparse
 from mlbench.algorithms.trees.boost.features.coding import (
     MISSING,
     Coding,
-    encode_rows,
+    dense_codes,
     encoded_runs,
     zero_codes,
 )
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import kernel
-from mlbench.kernels.parallel import over_range
 from mlbench.kernels.products import aligned_zeros
-from mlbench.kernels.rows import Rows, as_matrix, frozen
+from mlbench.kernels.rows import Rows, as_matrix
 from mlbench.kernels.vectors.bitsets import whole_words
 
 # In a histogram, an entry of a sparse row costs as much as a few bytes of a dense one, and a sparse
@@ -87,12 +86,6 @@ def coded_table(
     return Table(columns, count, bins, has_gaps, sets)
 
 
-def dense_codes(coding: Coding, X: np.ndarray) -> np.ndarray:
-    codes = aligned_zeros((len(coding.features), whole_words(len(X))), np.uint8)
-    over_range(encode_rows, len(X), coding, frozen(X), codes, cost=100 * len(codes))
-    return codes
-
-
 def _suits_dense(shares: np.ndarray, bins: np.ndarray) -> np.ndarray:
     """Given the share of each feature's rows that lack its default code.
 
@@ -106,7 +99,8 @@ def _entries_of(
     dense: np.ndarray, defaults: np.ndarray, is_dense: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     chosen = np.flatnonzero(~is_dense)
-    owners, rows = np.nonzero(dense[chosen] != defaults[chosen, None])
+    entries = np.flatnonzero(dense[chosen] != defaults[chosen, None])
+    owners, rows = np.divmod(entries, dense.shape[1])
     owners = chosen[owners]
     return np.searchsorted(owners, np.arange(len(dense) + 1)), rows, dense[owners, rows]
 

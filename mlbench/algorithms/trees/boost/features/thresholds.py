@@ -13,6 +13,7 @@ from mlbench.algorithms.trees.shared.sorting import Index, key_of
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.parallel import over_range
 from mlbench.kernels.rows import Rows
+from mlbench.kernels.vectors.simd import LANES
 
 _MOST_SAMPLED_ROWS = 100_000
 # A column that is mostly zeros gets a bin for every few of its other values.
@@ -20,7 +21,8 @@ _MOSTLY_ZEROS, _ROWS_A_RARE_BIN, _FEWEST_RARE_BINS = 0.9, 8, 4
 
 
 class Thresholds(NamedTuple):
-    """Column j's are `values[starts[j]:][:counts[j]]`, ascending, and infinity follows them."""
+    """Column j's are `values[starts[j]:][:counts[j]]`, ascending, and infinity follows them.
+    A whole vector can be read from any of them."""
 
     values: np.ndarray
     starts: np.ndarray
@@ -34,7 +36,9 @@ def choose_thresholds(rows: Rows, most_bins: int) -> Thresholds:
     columns, (count, width) = sorted_columns(rows), rows.shape
     levels = columns.highest - columns.lowest + 1
     room = np.minimum(levels, most_bins)
-    found = Thresholds(np.empty(room.sum()), np.cumsum(room) - room, np.empty(width, np.int64))
+    found = Thresholds(
+        np.zeros(room.sum() + LANES), np.cumsum(room) - room, np.empty(width, np.int64)
+    )
 
     def cut_some(start: int, stop: int) -> None:
         tally = np.empty(levels[start:stop].max(), np.int64)

@@ -26,7 +26,7 @@ from mlbench.kernels.vectors import simd
 from mlbench.kernels.vectors.bitsets import WORD, list_bits
 
 _LEAST_CURVATURE = 1e-3  # of a leaf
-_LONGEST_STEP = 3.0  # in log-odds, since Newton's step has no bound where the hessian vanishes
+_LONGEST_STEP = 10.0  # in log-odds, since Newton's step has no bound where the hessian vanishes
 _SMOOTHING_ROWS = _SET_L2_ROWS = 10.0
 
 
