@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics import log_loss
 
+from mlbench.algorithms.trees.boost import stopping
 from mlbench.algorithms.trees.boost.growth import driver, lockstep
 from mlbench.kernels.parallel import using_threads
 from tests.algorithms.trees.boost import plain_boosting
@@ -83,6 +84,23 @@ def test_threads_that_share_a_tree_change_nothing(wide, early_stopping):
         with using_threads(threads):
             found.append((scores(model.fit(*wide), wide[0]).tolist(), model.work_))
     assert found[0] == found[1] == found[2]
+
+
+def test_a_thread_that_is_late_for_a_stretchs_last_step_still_takes_it(wide, monkeypatch):
+    model, take_steps = booster(max_iter=40, max_leaf_nodes=2), driver.take_steps
+    monkeypatch.setattr(stopping, "_ENOUGH_HELD_BACK_ROWS", 1)
+    monkeypatch.setattr(stopping, "_MOST_ROUNDS_A_STRETCH", 4)
+    with using_threads(1):
+        expected = model.fit(*wide).predict(wide[0])
+
+    def late(board, thread, steps, *others):
+        state = take_steps(board, thread, 1, *others)
+        time.sleep(0.0005 * thread)
+        return state
+
+    monkeypatch.setattr(driver, "take_steps", late)
+    with using_threads(3):
+        assert_array_equal(model.fit(*wide).predict(wide[0]), expected)
 
 
 def test_a_thread_that_loses_its_core_is_left_behind(wide, monkeypatch):

@@ -19,42 +19,36 @@ from mlbench.kernels.rounds import LINE, atomic_add, atomic_read
 PAUSED, WAITING, FINISHED = range(3)
 _LINES = 2  # of the board for each thread's count of steps, since CPUs fetch lines in pairs
 _SPINS, _SPINS_SECONDS = 200_000, 1e-4
-_PATIENCE_SECONDS = 0.05
+_PATIENCE_SECONDS, _MOST_WAITING_SHARE = 0.05, 0.6
 
 
 def run_in_lockstep(function: Callable[..., int], tasks: Sequence[tuple[Any, ...]]) -> bool:
     """Call `function(board, thread, *tasks[thread])` again and again, each in a thread.
 
-    Return whether the first finished. The kernel calls `is_ready` and `end_step` round each step.
+    Return whether all finished. The kernel calls `is_ready` and `end_step` round each step.
     """
-    board, ended = aligned_zeros((_LINES * len(tasks), LINE), np.int64), list[int]()
+    board, abandoned = aligned_zeros((_LINES * len(tasks), LINE), np.int64), list[int]()
 
-    def run(thread: int) -> bool:
-        started, waited = time.perf_counter(), 0.0
+    def run(thread: int) -> None:
+        started, waited, state = time.perf_counter(), 0.0, PAUSED
         try:
-            while not ended:
+            while state != FINISHED and not abandoned:
                 state = function(board, thread, *tasks[thread])
-                if state == FINISHED:
-                    return True
                 since = time.perf_counter() - _SPINS_SECONDS
-                while state == WAITING and not ended:
+                while state == WAITING and not abandoned:
                     time.sleep(0)
                     now = time.perf_counter()
-                    if not thread and waited + now - since > _PATIENCE_SECONDS + 0.6 * (
-                        now - started
-                    ):
-                        return False
+                    patience = _PATIENCE_SECONDS + _MOST_WAITING_SHARE * (now - started)
+                    if not thread and waited + now - since > patience:
+                        return
                     if is_ready(board, thread):
                         state, waited = PAUSED, waited + now - since
-            return False
-        except BaseException:
-            ended.append(thread)
-            raise
         finally:
-            if not thread:
-                ended.append(thread)
+            if state != FINISHED:
+                abandoned.append(thread)
 
-    return each(run, range(len(tasks)))[0]
+    each(run, range(len(tasks)))
+    return not abandoned
 
 
 @helper
