@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-__all__ = ["InputError", "create", "load"]
+__all__ = ["InputError", "create", "load", "refit"]
 
 # Resolved on first use, so that `mlbench --help` imports neither NumPy nor numba.
 _HOMES = {
     "InputError": "mlbench.errors",
     "create": "mlbench.algorithms.registry",
     "load": "mlbench.data.loading",
+    "refit": "mlbench.refitting.fitting",
 }
 
 

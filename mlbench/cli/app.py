@@ -10,6 +10,7 @@ from mlbench.cli.compile import compile_kernels
 from mlbench.cli.convert import convert
 from mlbench.cli.list import list_algorithms
 from mlbench.cli.load import load
+from mlbench.cli.predict import predict
 from mlbench.cli.report import report
 from mlbench.cli.run import run
 from mlbench.cli.schema import schema
@@ -21,6 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(predict)
 app.command()(load)
 app.command()(convert)
 app.command("list")(list_algorithms)

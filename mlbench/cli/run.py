@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import shlex
 import signal
 import sys
 import time
@@ -196,7 +197,7 @@ def run(
         plan_all = partial(_plan_all, path, overrides, is_data) if is_part else None
         with contextlib.closing(Spool()) if predictions else contextlib.nullcontext() as spool:
             running = Run(plan, out, progress, resume, scheduler, plan_all, spool)
-            raise typer.Exit(_carry_out(running, progress, details, plot, predictions))
+            raise typer.Exit(_carry_out(running, progress, details, plot, predictions, is_data))
 
 
 def _plan_all(
@@ -236,9 +237,15 @@ def _interrupt_once(number: int, frame: object) -> None:
 
 
 def _carry_out(
-    running: "Run", progress: "Progress", details: bool, plot: Path | None, predictions: Path | None
+    running: "Run",
+    progress: "Progress",
+    details: bool,
+    plot: Path | None,
+    predictions: Path | None,
+    offers_predict: bool,
 ) -> int:
     from mlbench.results.analysis.agreement import check_agreement
+    from mlbench.results.analysis.recommendation import scored
 
     interrupted = False
     for name in (signal.SIGINT, signal.SIGTERM):
@@ -257,6 +264,11 @@ def _carry_out(
     if running.result is None:
         return 130
     print(f"Saved {printable(str(running.path))}", file=sys.stderr)
+    if offers_predict and any(
+        case.task_entry.is_supervised for case in scored(running.result.rows)
+    ):
+        saved = printable(shlex.quote(str(running.path)))
+        print(f"Next: mlbench predict {saved} NEW_FILE", file=sys.stderr)
     if predictions and not interrupted:
         save_predictions(running, predictions)
     if plot and not interrupted:

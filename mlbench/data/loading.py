@@ -109,12 +109,28 @@ def _read_like(
         raise InputError(f"with `like`, the target is the training set's: {train.target.name!r}.")
     hints = replace(hints_like(train, hints), ignore=frozenset(), only_like=True)
     with open_reader(path, format, hints) as (reader, _):
-        if isinstance(reader.attributes, Numbered):
-            data = _read(reader, Hints(), dtype, path)
-        elif train.target.name in (one.name for one in (*reader.attributes, reader.target)):
-            data = _read(reader, replace(hints, target=train.target.name), dtype, path)
-        else:
-            data = _read(without_target(reader, train.target), Hints(), dtype, path)
+        return _conformed(reader, hints, dtype, train, path)
+
+
+def read_frame(frame: Any, train: Dataset) -> Dataset:
+    """A DataFrame, in the training set's columns and codes."""
+    from mlbench.data.formats.parquet.frame import FrameTable
+    from mlbench.data.formats.parquet.reader import ParquetReader
+
+    hints = replace(hints_like(train, Hints()), only_like=True)
+    table = FrameTable(frame, hints)
+    return _conformed(ParquetReader(table, hints), hints, np.dtype(float), train, table.name)
+
+
+def _conformed(
+    reader: Reader, hints: Hints, dtype: np.dtype, train: Dataset, path: Place
+) -> Dataset:
+    if isinstance(reader.attributes, Numbered):
+        data = _read(reader, Hints(), dtype, path)
+    elif train.target.name in (one.name for one in (*reader.attributes, reader.target)):
+        data = _read(reader, replace(hints, target=train.target.name), dtype, path)
+    else:
+        data = _read(without_target(reader, train.target), Hints(), dtype, path)
     return conform(data, train, shown_name(path))
 
 

@@ -47,6 +47,16 @@ def conform(data: Dataset, train: Dataset, file: str) -> Dataset:
     return replace(data, X=as_sparse(data.X) if sparse.issparse(train.X) else as_dense(data.X))
 
 
+def with_target_as_column(data: Dataset, train: Dataset) -> Dataset:
+    """Without a target. A file that lacks one is read with its last column in its place."""
+    X, attributes = data.X, data.attributes
+    if not isinstance(train.attributes, Numbered) and not isinstance(attributes, Numbered):
+        y, attributes = data.y[:, None], (*attributes, data.target)
+        X = sparse.hstack([X, sparse.csr_array(y)], "csr") if sparse.issparse(X) else np.c_[X, y]
+    unknown = np.full(len(data.y), np.nan)
+    return replace(data, X=X, y=unknown, attributes=attributes, target=train.target)
+
+
 def _at_indices(data: Dataset, wanted: range) -> Dataset:
     """LIBSVM data with a column for each of these indices, and no other."""
     assert isinstance(data.attributes, Numbered)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from mlbench.data.dataset import Attribute, Dataset
+from mlbench.data.dataset import Attribute, Dataset, Notation
 from mlbench.data.reader import columns_of_kind
 
 
@@ -47,10 +47,14 @@ class Part:
 
 @dataclass(frozen=True)
 class Origin:
-    """The target as it was read: `ys` has every row of the training file, and of any test file."""
+    """The target as it was read: `ys` has every row of the training file, and of any test file.
+    Of the file's `attributes`, those at `columns` are learnt from."""
 
     target: Attribute
     ys: list[np.ndarray]
+    attributes: Sequence[Attribute]
+    columns: np.ndarray
+    notation: Notation
 
 
 @dataclass(frozen=True)

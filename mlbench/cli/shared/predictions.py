@@ -28,5 +28,6 @@ def save_predictions(running: "Run", path: Path) -> None:
 
     assert running.spool
     assert running.result
-    write_predictions(PredictionTable(running.spool, running.result), path)
+    table = PredictionTable(running.spool, running.result)
+    write_predictions(table.schema, table.batches(), path)
     print(f"Saved {printable(str(path))}", file=sys.stderr)

@@ -57,6 +57,12 @@ class Data(Section):
     copies: Copies = "together"
     dtype: Literal["float32", "float64"] = "float64"
 
+    @property
+    def title(self) -> str:
+        return (
+            self.train.name if self.train else (self.name or self.generate or "").rpartition(":")[2]
+        )
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         sources = [key for key in ("name", "train", "generate") if getattr(self, key)]

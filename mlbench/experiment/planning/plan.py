@@ -132,8 +132,7 @@ def _add_cases(
 def _dataset_name(plan: Plan, data: Data, experiment: Experiment, variant: Variant) -> str:
     """The name of `data` in the plan, where it is added if new. Each task reads its target in its
     own way, and so has its own copy."""
-    stem = data.train.name if data.train else (data.name or data.generate or "").rpartition(":")[2]
-    name, copies, task = stem, 1, variant.interface.task
+    name, copies, task = data.title, 1, variant.interface.task
 
     def is_for_another_task() -> bool:
         had = plan.tasks.get(name, task.name) or DEFAULT_TASK
@@ -141,7 +140,7 @@ def _dataset_name(plan: Plan, data: Data, experiment: Experiment, variant: Varia
 
     while plan.datasets.setdefault(name, data) != data or is_for_another_task():
         copies += 1
-        name = f"{stem} ({copies})"
+        name = f"{data.title} ({copies})"
     if task.is_supervised:
         plan.tasks[name] = plan.tasks.get(name) or experiment.task
     return name

@@ -33,7 +33,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     """Takes rows whose columns are `attributes`, with nominal values as codes and NaN for gaps.
 
     A missing nominal value is a level of its own. `gaps` declares the columns where later rows
-    have some, as `attributes` declares their other levels. With `raw`, codes and NaN are kept.
+    have some, as `attributes` declares their other levels. With `fills_any_gap`, the rest may have
+    some too, and a nominal one gets its commonest value. With `raw`, codes and NaN are kept.
     """
 
     def __init__(
@@ -42,8 +43,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         scale: str = "none",
         raw: bool = False,
         gaps: Collection[int] = (),
+        fills_any_gap: bool = False,
     ) -> None:
         self.attributes, self.scale, self.raw, self.gaps = attributes, scale, raw, gaps
+        self.fills_any_gap = fills_any_gap
 
     def fit(self, X: Any, y: Any = None) -> Self:
         declared = level_counts(self.attributes)
@@ -51,9 +54,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         levels = {column: count + (column in gaps) for column, count in declared.items()}
         self.n_features_in_ = X.shape[1]
         self.fill_ = self.scaling_ = None
-        if gaps:
+        if gaps or (self.fills_any_gap and not self.raw):
             self.fill_ = _moments(X)[0].astype(X.dtype)
             self.fill_[list(declared)] = list(declared.values())
+            if whole := [at for at in declared if self.fills_any_gap and at not in gaps]:
+                self.fill_[whole] = _commonest(X[:, whole])
         width = X.shape[1] + sum(count - 1 for count in declared.values() if count > 2)
         self.is_sparse_ = sparse.issparse(X) or is_too_sparse_for_an_array(len(X), width, X.size)
         X = self._imputed(X)
@@ -112,6 +117,16 @@ def _moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all-NaN columns
         scaler = StandardScaler(with_mean=False).fit(X)
     return np.nan_to_num(scaler.mean_), np.nan_to_num(scaler.scale_, nan=1)
+
+
+def _commonest(codes: Any) -> list[int]:
+    by_column, found = sparse.csc_array(codes), []
+    by_column.eliminate_zeros()
+    for stored in np.split(by_column.data, by_column.indptr[1:-1]):
+        counts = np.bincount(stored.astype(np.intp), minlength=1)
+        counts[0] = codes.shape[0] - len(stored)
+        found.append(int(counts.argmax()))
+    return found
 
 
 def columns_with_gaps(X: Any) -> list[int]:

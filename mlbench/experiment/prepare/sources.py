@@ -62,7 +62,8 @@ def prepare(
         parts.append(replace(part if rows.all() else part.take(np.flatnonzero(rows)), y=y))
     groups = None if sets[0].groups is None else sets[0].groups[kept[0]]
     tested = parts[1] if parts[1:] else None
-    leaks, origin = tuple(features.leaks), Origin(train.target, [one.y for one in sets])
+    leaks, targets = tuple(features.leaks), [one.y for one in sets]
+    origin = Origin(train.target, targets, sets[0].attributes, features.columns, train.notation)
     prepared = PreparedData(parts[0], tested, features.attributes, groups, leaks, origin)
     if task.is_supervised:
         said = len(notes)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.prepared import Part, PreparedData
+from mlbench.experiment.planning.case import Case
 from mlbench.experiment.prepare.preprocessor import Preprocessor, columns_with_gaps
 from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_rows
 from mlbench.experiment.prepare.target_scale import TargetScale
@@ -152,22 +153,31 @@ def _at_size(prepared: PreparedData, job: Job, split: Split) -> PreparedData:
     return smaller
 
 
+def view_of(
+    train: Part, test: Part | None, whole: PreparedData, case: Case, preprocessor: Preprocessor
+) -> View:
+    """It fits `preprocessor` on the training rows."""
+    task = case.task_entry
+    preprocessor.fit(train.X)
+    test = test and replace(test, X=preprocessor.transform(test.X))
+    classes, y = task.fit_target(train.y)
+    scale = TargetScale.of(y, train.weights) if case.scales_target else None
+    train = replace(
+        train, X=preprocessor.transform(train.X), y=scale.standardise(y) if scale else y
+    )
+    nominal = whole.nominal if preprocessor.raw else {}
+    lacks_classes = len(classes) < len(task.fit_target(whole.train.y)[0])
+    return View(task, train, test, nominal, classes, lacks_classes, scale)
+
+
 def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | None = None) -> View:
     split = _split(job)
     prepared = _at_size(prepared, job, split)
     train, test = divide(prepared, split)
     test = other_test or test
     gaps = columns_with_gaps(test.X) if test else []
-    preprocessor = Preprocessor(prepared.attributes, job.case.scale, raw, gaps).fit(train.X)
-    test = test and replace(test, X=preprocessor.transform(test.X))
-    classes, y = split.task.fit_target(train.y)
-    scale = TargetScale.of(y, train.weights) if job.case.scales_target else None
-    train = replace(
-        train, X=preprocessor.transform(train.X), y=scale.standardise(y) if scale else y
-    )
-    nominal = prepared.nominal if raw else {}
-    lacks_classes = len(classes) < len(split.task.fit_target(prepared.train.y)[0])
-    view = View(split.task, train, test, nominal, classes, lacks_classes, scale)
+    preprocessor = Preprocessor(prepared.attributes, job.case.scale, raw, gaps)
+    view = view_of(train, test, prepared, job.case, preprocessor)
     if split.folds and split.fold is None:
         folds = fold_of_rows(prepared, split)
         view.rows_of_folds = [np.flatnonzero(folds != fold) for fold in range(split.folds)]

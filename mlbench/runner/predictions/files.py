@@ -12,7 +12,6 @@ from mlbench.data.formats.delimited.spelling import guard_text
 from mlbench.data.streams.atomic import atomic_write
 from mlbench.errors import InputError
 from mlbench.experiment.planning.plan import Plan
-from mlbench.runner.predictions.table import PredictionTable
 from mlbench.runner.provenance.named_files import NamedFiles
 
 
@@ -32,29 +31,33 @@ def check_unused(path: Path, plan: Plan, others: Iterable[Path | None]) -> None:
     named = NamedFiles(plan.import_paths)
     inputs = [file for data in plan.datasets.values() for file in (data.train, data.test)]
     inputs += {file for case in plan.cases for file in named.of(case)}
+    check_apart(path, [*inputs, *others], "--predictions")
+
+
+def check_apart(path: Path, inputs: Iterable[Path | None], flag: str) -> None:
     real = Path(os.path.realpath(path))
-    for used in filter(None, [*inputs, *others]):
+    for used in filter(None, inputs):
         is_same = os.path.exists(path) and os.path.exists(used) and path.samefile(used)
         if is_same or real.is_relative_to(os.path.realpath(used)):
             message = f"the predictions would change {str(used)!r}, which this run uses."
-            raise InputError(f"{message} Give --predictions another name.", path)
+            raise InputError(f"{message} Give {flag} another name.", path)
 
 
-def write_predictions(table: PredictionTable, path: Path) -> None:
+def write_predictions(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
     with atomic_write(path) as file:
-        _WRITERS[path.suffix.lower()](table, file)
+        _WRITERS[path.suffix.lower()](schema, batches, file)
 
 
-def _write_parquet(table: PredictionTable, file: BinaryIO) -> None:
-    with parquet.ParquetWriter(file, table.schema) as writer:
-        for batch in table.batches():
+def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: BinaryIO) -> None:
+    with parquet.ParquetWriter(file, schema) as writer:
+        for batch in batches:
             writer.write_batch(batch)
 
 
-def _write_csv(table: PredictionTable, file: BinaryIO) -> None:
-    with csv.CSVWriter(file, table.schema) as writer:
-        for batch in table.batches():
-            writer.write_batch(pa.record_batch([*map(_guarded, batch.columns)], table.schema))
+def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: BinaryIO) -> None:
+    with csv.CSVWriter(file, schema) as writer:
+        for batch in batches:
+            writer.write_batch(pa.record_batch([*map(_guarded, batch.columns)], schema))
 
 
 def _guarded(column: pa.Array) -> pa.Array:
@@ -66,4 +69,4 @@ def _guarded(column: pa.Array) -> pa.Array:
     )
 
 
-_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
+_WRITERS = {".csv": write_csv, ".parquet": _write_parquet}

@@ -41,7 +41,7 @@ class PredictionTable:
     def _find_labels(self, dataset: str, task: Task) -> pa.Array | None:
         origin = self._spool.origins[dataset]
         labels = task.labels(origin.target, origin.ys)
-        return None if labels is None else _array(labels)
+        return None if labels is None else as_column(labels)
 
     def _columns(self, case: CaseResult, sample: Sample, found: Predicted) -> dict[str, pa.Array]:
         origin, task = self._spool.origins[case.dataset], case.task_entry
@@ -53,21 +53,25 @@ class PredictionTable:
         }
         y = origin.ys[-1 if task.is_supervised else 0]  # only a score needs the test file
         columns["row"] = pa.array(found.rows, pa.int64())
-        columns["truth"] = _array(origin.target.labels(y[found.rows]))
+        columns["truth"] = as_column(origin.target.labels(y[found.rows]))
         columns["prediction"] = (
-            _array(found.values) if labels is None else labels.take(found.values)
+            as_column(found.values) if labels is None else labels.take(found.values)
         )
         if found.weights is not None:
-            columns["weight"] = _array(found.weights)
+            columns["weight"] = as_column(found.weights)
         if labels is not None and found.probabilities is not None:
             by_class = np.zeros((len(labels), count))  # 0 for a class that the model never saw
             by_class[found.classes] = found.probabilities.T
-            names = labels.cast(pa.string()).to_pylist()
-            columns |= {f"p({name})": pa.array(values) for name, values in zip(names, by_class)}
+            columns |= probability_columns(labels, by_class)
         return columns
 
 
-def _array(values: Any) -> pa.Array:
+def probability_columns(labels: pa.Array, by_class: np.ndarray) -> dict[str, pa.Array]:
+    names = labels.cast(pa.string()).to_pylist()
+    return {f"p({name})": pa.array(values) for name, values in zip(names, by_class)}
+
+
+def as_column(values: Any) -> pa.Array:
     if values.dtype == object:
         return pa.array(values, pa.string())
     return pa.array(values.astype(np.float64), from_pandas=True)  # NaN is missing

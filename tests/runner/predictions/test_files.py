@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mlbench.data.dataset import Attribute
+from mlbench.data.dataset import Attribute, Notation
 from mlbench.data.prepared import Origin
 from mlbench.results.record import CaseResult, Measurement, Sample
 from mlbench.runner.child.predicted import Predicted
@@ -24,12 +24,12 @@ def written(tmp_path):
         names = {"experiment": "@e", "label": "+l", "algorithm": "a:b", "library": "import"}
         case = CaseResult(dataset="d", params={}, **names, **keys)
         with contextlib.closing(Spool()) as spool:
-            spool.origins["d"] = Origin(TARGET, [ROWS.astype(float)])
+            spool.origins["d"] = Origin(TARGET, [ROWS.astype(float)], (), ROWS[:0], Notation())
             for repeat, fold in places:
                 case.add(one := Measurement(fit_seconds=1, sample=Sample(repeat=repeat, fold=fold)))
                 spool.add(case, Reply(measurement=one, predictions=found.pack()))
             table = PredictionTable(spool, SimpleNamespace(rows=[case]))
-            write_predictions(table, tmp_path / "found.csv")
+            write_predictions(table.schema, table.batches(), tmp_path / "found.csv")
         with (tmp_path / "found.csv").open(newline="") as file:
             return list(csv.DictReader(file))
 

@@ -1,0 +1,66 @@
+"""Which case of a result to fit again, and with which setting."""
+
+from typing import Any
+
+from mlbench.errors import InputError
+from mlbench.experiment.planning.case import OWN_LIBRARIES
+from mlbench.report.naming import Names, library_title
+from mlbench.results.analysis.recommendation import at_full_size, recommend, scored
+from mlbench.results.record import CaseResult, Result
+from mlbench.wording import listed, quoted, suggestion
+
+_MOST_LISTED = 20
+
+
+def choose_case(result: Result, row: str | None) -> CaseResult:
+    """The recommended row, or the one that `row` names by its title, label or algorithm."""
+    cases = [one for one in scored(at_full_size(result.rows)) if one.task_entry.is_supervised]
+    if not cases:
+        raise InputError("none of its rows has a score on a target, so none can predict.")
+    titles = {case.key: title_of(case, result) for case in cases}
+    if row is None:
+        found = recommend(result)
+        is_one_contest = len({(case.dataset, case.metric) for case in cases}) == 1
+        if found and is_one_contest:
+            best = found[0].best
+            cases = [one for one in [best, *found[0].tied] if one.key[:2] == best.key[:2]]
+    else:
+        cases = _named(row, cases, titles, Names(result))
+    if len({case.key[:2] for case in cases}) > 1:
+        cause = "it has no single recommendation" if row is None else f"{quoted(row)} is ambiguous"
+        choices = listed((titles[case.key] for case in cases), _MOST_LISTED)
+        raise InputError(f"{cause}. Give --row one of {choices}.")
+    return min(cases, key=lambda case: (case.library not in OWN_LIBRARIES, case.score))
+
+
+def title_of(case: CaseResult, result: Result) -> str:
+    """It tells the case from every other that can be chosen."""
+    words = [Names(result).row(case)]
+    words += [f"in {library_title(case)}"] * (case.library not in OWN_LIBRARIES)
+    return " ".join(words + [f"on {case.dataset}"] * (len(result.datasets) > 1))
+
+
+def _named(
+    row: str, cases: list[CaseResult], titles: dict[Any, str], names: Names
+) -> list[CaseResult]:
+    """From the most exact kind of name to the least."""
+    for name_of in (
+        lambda case: titles[case.key],
+        lambda case: case.label,
+        names.row,
+        lambda case: names.row(case).partition(" (")[0],
+        lambda case: case.algorithm,
+    ):
+        if found := [case for case in cases if name_of(case).casefold() == row.strip().casefold()]:
+            return found
+    choices = [*titles.values(), *(case.label for case in cases)]
+    every = f"Choose from {listed(titles.values(), _MOST_LISTED)}."
+    raise InputError(
+        f"no row with a score is called {quoted(row)}. {suggestion(row, choices, every)}"
+    )
+
+
+def winning_setting(case: CaseResult) -> dict[str, Any]:
+    """Of a search: the one that won most often."""
+    won = [sample.setting or {} for sample in case.samples]
+    return max(won, key=won.count)

@@ -1,0 +1,115 @@
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import dump_svmlight_file
+
+import mlbench
+from mlbench import InputError
+from tests.refitting.conftest import ROWS, loans, run
+
+NEW = loans(200, 1)
+
+
+def test_the_recommended_row_is_fitted_on_all_rows_and_speaks_in_labels(classes):
+    model = pickle.loads(pickle.dumps(mlbench.refit(classes)))
+    assert (model.title, model.training_rows) == ("Logistic, L-BFGS", ROWS)
+    predicted, chances = model.predict(NEW), model.predict_proba(NEW)
+    assert np.mean(predicted == NEW.outcome) > 0.97
+    assert_array_equal(model.classes_[chances.argmax(axis=1)], predicted)
+
+
+@pytest.mark.parametrize("row", ["logistic.lbfgs", "boost.histogram"])
+def test_every_way_to_give_the_rows_gives_the_same_answer(classes, row, tmp_path):
+    model = mlbench.refit(classes, row)
+    expected, path = model.predict_proba(NEW), tmp_path / "new.csv"
+    for frame in NEW, NEW[["owns", "region", "income"]], NEW.assign(outcome="to come", id="?!"):
+        frame.to_csv(path, index=False)
+        frame.to_parquet(path.with_suffix(".parquet"))
+        for source in frame, path, str(path.with_suffix(".parquet")), mlbench.load(path):
+            assert_allclose(model.predict_proba(source), expected, atol=1e-12)
+    assert_allclose(model.predict_proba(NEW.astype({"region": "category"})[7:8]), expected[7:8])
+    assert model.predict(NEW[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("row", ["logistic.lbfgs", "boost.histogram", "knn.brute"])
+def test_an_unseen_level_is_a_gap_and_any_column_may_have_gaps(classes, row):
+    model = mlbench.refit(classes, row)
+    unseen = model.predict_proba(NEW.assign(region="east", owns="perhaps"))
+    assert_array_equal(unseen, model.predict_proba(NEW.assign(region=None, owns=None)))
+    assert np.isfinite(model.predict_proba(NEW.assign(income=np.nan))).all()
+    if row != "boost.histogram":
+        commonest = model.predict_proba(NEW.assign(owns="no"))
+        assert_array_equal(model.predict_proba(NEW.assign(owns="perhaps")), commonest)
+
+
+def test_a_row_is_named_by_title_label_or_library(classes):
+    assert mlbench.refit(classes, "gradient boosting").estimator.n_iter_ == 5
+    assert mlbench.refit(classes, "knn.brute").estimator.n_neighbors == 15
+    peer = mlbench.refit(classes, "Logistic, L-BFGS in scikit-learn").estimator
+    assert type(peer).__name__ == "LogisticRegression"
+    with pytest.raises(InputError, match=r"Did you mean 'svm\.linear'"):
+        mlbench.refit(classes, "svm.liner")
+
+
+def test_a_margin_model_gets_calibrated_probabilities(classes):
+    model = mlbench.refit(classes, "svm.linear")
+    assert not hasattr(model.estimator, "predict_proba")
+    likeliest = model.classes_[model.predict_proba(NEW).argmax(axis=1)]
+    assert np.mean(likeliest == NEW.outcome) > 0.9
+
+
+def test_a_quantity_comes_back_in_its_own_unit_and_test_rows_are_learnt_from(quantities):
+    model = mlbench.refit(quantities)
+    assert model.training_rows == 2 * ROWS
+    assert_allclose(model.predict(NEW), NEW.price, atol=1)
+    with pytest.raises(AttributeError, match="no probabilities"):
+        model.predict_proba(NEW)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (NEW.drop(columns="region"), "lacks 'region'"),
+        (NEW.assign(income="high"), "'income' is nominal here but numeric"),
+        (NEW.assign(income=np.where(NEW.id == 3, np.inf, 1)), "row 3, 'income' is infinite"),
+        (NEW.assign(region=["west", 4] * 100), "'region' must be one column"),
+        (np.zeros((2, 3)), "matched by name"),
+    ],
+)
+def test_rows_that_cannot_be_predicted_say_why(classes, rows, message):
+    with pytest.raises(InputError, match=message):
+        mlbench.refit(classes).predict(rows)
+
+
+def test_data_that_moved_or_changed_is_noticed(tmp_path):
+    frame, here, there = loans(100, 0), tmp_path / "loans.csv", tmp_path / "moved.csv"
+    frame.to_csv(here, index=False)
+    data = {"train": "loans.csv", "target": "outcome", "ignore": ["price"]}
+    result = run(tmp_path, "one", {"data": data, "experiments": [{"algorithms": ["tree.c45"]}]})
+    expected = mlbench.refit(result).predict(NEW)
+    shutil.move(here, there)
+    with pytest.raises(InputError, match=r"loans\.csv: .* with --data FILE"):
+        mlbench.refit(result)
+    assert_array_equal(mlbench.refit(result, data=there).predict(NEW), expected)
+    frame.loc[5, "income"] += 1
+    frame.to_csv(here, index=False)
+    with pytest.raises(InputError, match="not those that the result was measured on"):
+        mlbench.refit(result)
+
+
+def test_a_study_needs_a_row_and_sparse_rows_may_be_narrower_or_wider(tmp_path):
+    y = np.arange(60) % 2
+    for name, X in ("a", np.c_[y, 1 - y, np.arange(60) % 7]), ("b", np.c_[1 - y, y]):
+        X = X * np.random.default_rng(0).uniform(1, 2, X.shape)
+        dump_svmlight_file(X, 2 * y - 1, str(tmp_path / f"{name}.svm"), zero_based=False)
+    config = {"datasets": ["a.svm", "b.svm"], "experiments": [{"algorithms": ["logistic.lbfgs"]}]}
+    result = run(tmp_path, "study", config)
+    with pytest.raises(InputError, match=r"Give --row one of .*'Logistic, L-BFGS on b\.svm'"):
+        mlbench.refit(result)
+    for text in "0 1:1\n0 2:1\n", "0 1:1 99:5\n0 2:1\n":
+        (new := tmp_path / "new.svm").write_text(text)
+        assert mlbench.refit(result, "Logistic, L-BFGS on a.svm").predict(new).tolist() == [1, -1]
+        assert mlbench.refit(result, "Logistic, L-BFGS on b.svm").predict(new).tolist() == [-1, 1]
