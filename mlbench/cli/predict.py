@@ -1,5 +1,6 @@
 """`mlbench predict`: use a row of a result on new data."""
 
+import contextlib
 import io
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from mlbench.cli.shared.options import Format
+from mlbench.cli.shared.options import Format, Missing
 from mlbench.wording import counted, printable, with_and
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def predict(
         Path | None, Option(metavar="FILE", help="Where the run's test file is, if it has moved.")
     ] = None,
     format: Format = None,
+    missing: Missing = None,
 ) -> None:
     """Fit a run's best row on all its labelled rows, and predict a new file.
 
@@ -42,18 +44,19 @@ def predict(
 
     if out:
         check_place(out)
-    recipe = Recipe(result, row, data, test)
-    if out:
-        check_apart(out, [result, Path(file), *recipe.files], "--out")
-    rows = recipe.columns.read(file, format)  # first, so that a faulty file is refused at once
-    for note in rows.notes:
-        _say(note)
-    model = recipe.fit()
-    source = f" of {with_and([path.name for path in model.training_files])}" * bool(recipe.files)
-    _say(f"Fitted {model.title} on {counted(model.training_rows, 'row')}{source}.")
-    if Path(file).exists() and any(map(Path(file).samefile, recipe.files)):
-        _say("It learnt from this file, so it will do worse on new rows than on these.")
-    table = _predictions(model, model.encode(rows))
+    with contextlib.redirect_stdout(sys.stderr):  # a model of the user's own may print
+        recipe = Recipe(result, row, data, test)
+        if out:
+            check_apart(out, [result, Path(file), *recipe.files], "--out")
+        rows = recipe.columns.read(file, format, missing)  # a faulty file is refused before the fit
+        for note in (*rows.notes, *recipe.columns.describe_unseen(rows)):
+            _say(note)
+        model = recipe.fit()
+        source = f" of {with_and([path.name for path in recipe.files])}" if recipe.files else ""
+        _say(f"Fitted {model.title} on {counted(model.training_rows, 'row')}{source}.")
+        if Path(file).exists() and any(map(Path(file).samefile, recipe.files)):
+            _say("It learnt from this file, so it will do worse on new rows than on these.")
+        table = _predictions(model, model.encode(rows))
     if out:
         write_predictions(table.schema, table.to_batches(), out)
         _say(f"Saved {out}")

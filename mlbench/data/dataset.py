@@ -48,12 +48,15 @@ class Notation:
     """How a CSV file writes its cells, which a second file is taken to share.
 
     `missing` is None for the usual spellings, and `decimal_comma` if nothing shows it.
-    `placeholders` has the word that stands for a missing number in a column, by its name.
+    `placeholders` has the word that stands for a missing number in a column, by its name. A file
+    without a header has its `width`, and the position of its target.
     """
 
     missing: tuple[str, ...] | None = None
     decimal_comma: bool | None = None
     placeholders: Mapping[str, str] = field(default_factory=dict)
+    width: int | None = None
+    target_position: int | None = None
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,13 @@ def _read_like(
         return _conformed(reader, hints, dtype, train, path)
 
 
+def read_to_predict(
+    path: Place, format: str | None, missing: Iterable[str] | None, train: Dataset
+) -> Dataset:
+    hints = replace(Hints.of(missing=missing), to_predict=True)
+    return _read_like(path, format, hints, np.dtype(float), train)
+
+
 def read_frame(frame: Any, train: Dataset) -> Dataset:
     """A DataFrame, in the training set's columns and codes."""
     from mlbench.data.formats.parquet.frame import FrameTable

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,7 @@ from mlbench.data.recoding import recode, recode_columns
 from mlbench.errors import InputError
 from mlbench.wording import listed, quoted
 
+_PLAIN_NUMBER = re.compile(r"-?\d{1,30}(\.\d{0,30})?", re.ASCII)
 _TEXT = ("nominal", "string")
 
 
@@ -130,18 +132,23 @@ def _merge_attribute(
     return replace(train, values=tuple(codes)), np.array([codes[value] for value in values])
 
 
-def _pair_spellings(train: Attribute, test: Attribute, file: str) -> dict[str, str]:
-    """The training label for each test label that differs from it only in case or a final stop.
+def _meaning(label: str) -> str | Decimal:
+    return Decimal(label) if _PLAIN_NUMBER.fullmatch(label) else caseless(label)
 
-    UCI's census test file, for one, ends each of its labels with a full stop.
+
+def _pair_spellings(train: Attribute, test: Attribute, file: str) -> dict[str, str]:
+    """The training label for each test label that differs from it only in case or a final stop, or
+    that is the same number.
+
+    UCI's census test file ends each label with a full stop, and pandas writes 1.0 beside a gap.
     """
     known, given = set(train.values), set(test.values)
-    candidates: dict[str, list[str]] = {}
+    candidates: dict[str | Decimal, list[str]] = {}
     for label in train.values:
-        candidates.setdefault(caseless(label), []).append(label)
+        candidates.setdefault(_meaning(label), []).append(label)
     paired: dict[str, str] = {}
     for label in (label for label in test.values if label not in known):
-        alike = candidates.get(caseless(label), [])
+        alike = candidates.get(_meaning(label), [])
         if len(alike) == 1 and alike[0] not in given:
             paired[label] = alike[0]
             given.add(alike[0])

@@ -50,7 +50,8 @@ class Hints:
     with `only_like` no other is wanted.
 
     With `target_by_name`, a table's one column called class, label or target is preferred to the
-    last as the default target.
+    last as the default target. Rows that are `to_predict` must keep their places, so one of empty
+    cells is not skipped.
     """
 
     target: str | None = None
@@ -60,6 +61,7 @@ class Hints:
     like: Mapping[str, Attribute] = field(default_factory=dict)
     only_like: bool = False
     target_by_name: bool = False
+    to_predict: bool = False
 
     @classmethod
     def of(

@@ -1,6 +1,7 @@
 """New rows, from a file, a dataset or a DataFrame, in the columns and codes of a run."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,13 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data.dataset import Attribute, Dataset, Numbered
-from mlbench.data.loading import load, read_frame
+from mlbench.data.loading import read_frame, read_to_predict
 from mlbench.data.pairing import conform, with_target_as_column
 from mlbench.data.prepared import PreparedData
+from mlbench.data.reader import as_dense
 from mlbench.data.recoding import recode_columns
 from mlbench.errors import InputError
 from mlbench.experiment.prepare.features import Features
-from mlbench.wording import quoted
+from mlbench.wording import counted, quoted
 
 # No file has this column, so whatever stands in a new file's target is never read.
 _NO_TARGET = Attribute("\0")
@@ -39,9 +41,13 @@ class Columns:
         template = Dataset(empty, np.zeros(0), attributes, _NO_TARGET, notation=origin.notation)
         return cls(template, Features(used))
 
-    def read(self, source: Any, format: str | None = None) -> Dataset:
+    def read(
+        self, source: Any, format: str | None = None, missing: list[str] | None = None
+    ) -> Dataset:
         if isinstance(source, str | os.PathLike):
-            return load(source, format=format, like=self.template)
+            return replace(
+                read_to_predict(source, format, missing, self.template), name=os.fspath(source)
+            )
         if isinstance(source, Dataset):
             data = with_target_as_column(source, self.template)
             return conform(replace(data, X=data.X.copy()), self.template, source.name or "the data")
@@ -52,13 +58,29 @@ class Columns:
             f"returns, and not a {type(source).__name__}."
         )
 
+    def describe_unseen(self, data: Dataset) -> Iterator[str]:
+        for at, known in self._with_new_levels(data).items():
+            codes = as_dense(data.X[:, [at]])[:, 0]
+            if len(unseen := codes[codes >= known]):
+                name, example = data.attributes[at].name, data.attributes[at].values[int(unseen[0])]
+                found = f"In {quoted(name)}, values that the run never saw count as missing"
+                yield f"{found}: {counted(len(unseen), 'cell')}, such as {quoted(example)}."
+
+    def _with_new_levels(self, data: Dataset) -> dict[int, int]:
+        """Those columns, and how many levels the run knew in each."""
+        if isinstance(data.attributes, Numbered):
+            return {}
+        pairs = enumerate(zip(self.template.attributes, data.attributes))
+        return {
+            at: len(old.values) for at, (old, new) in pairs if len(new.values) > len(old.values)
+        }
+
     def values(self, source: Any) -> Any:
         """A level that the run never saw is missing."""
         data, unseen = self.read(source), {}
-        if not isinstance(data.attributes, Numbered):
-            for at, (known, found) in enumerate(zip(self.template.attributes, data.attributes)):
-                if new := len(found.values) - len(known.values):
-                    unseen[at] = np.append(np.arange(len(known.values)), np.full(new, np.nan))
+        for at, known in self._with_new_levels(data).items():
+            codes = np.arange(len(data.attributes[at].values))
+            unseen[at] = np.where(codes < known, codes, np.nan)
         with np.errstate(over="ignore"):
             X = self.used.of(recode_columns(data.X, unseen)).astype(self.template.X.dtype)
         if np.isinf(X.data if sparse.issparse(X) else X).any():

@@ -12,6 +12,8 @@ from mlbench.errors import InputError
 from mlbench.experiment.planning.case import Case
 from mlbench.experiment.planning.plan import allow_imports
 from mlbench.experiment.prepare.preprocessor import Preprocessor
+from mlbench.experiment.search.grids import describe_setting
+from mlbench.peers.imported import import_source
 from mlbench.peers.library import Unsupported
 from mlbench.peers.registry import find_library
 from mlbench.refitting.choice import choose_case, title_of, winning_setting
@@ -54,7 +56,15 @@ class Recipe:
         self.title = title_of(case, result)
         if command := find_library(case.library).missing():
             raise InputError(f"{self.title} needs a library that is not installed: {command}", path)
+        if case.grid:
+            self.title += f" ({describe_setting(winning_setting(case))})"
         allow_imports(_import_paths(result))
+        if case.library == "import":
+            try:
+                import_source(case.algorithm)
+            except InputError as error:
+                advice = "Work in the folder of the run, or set PYTHONPATH."
+                raise InputError(f"{error}. {advice}", path) from error
         moved = (None if place is None else Path(place) for place in (train, test))
         data, self._prepared = find_data(result, case, *moved)
         self.files = tuple(filter(None, [data.train, data.test]))
@@ -74,7 +84,6 @@ class Recipe:
         return RefittedModel(
             title=self.title,
             training_rows=len(view.train.y),
-            training_files=self.files,
             estimator=estimator,
             probabilities_from=self._with_probabilities(estimator, params, view, setup),
             classes_=_labels(prepared, task, view),

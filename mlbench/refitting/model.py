@@ -1,7 +1,6 @@
 """A fitted row of a result, with all that stands between it and a user's own columns and labels."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ class RefittedModel:
 
     title: str
     training_rows: int
-    training_files: tuple[Path, ...]
     estimator: Any
     probabilities_from: Any
     classes_: np.ndarray | None

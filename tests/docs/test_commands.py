@@ -76,6 +76,9 @@ def test_commands_parse_and_the_harmless_ones_run(page, folder):
         if name in ("run", "load") and "digits" in line and all(map(Path.exists, map(Path, files))):
             done = running.mlbench(folder, name, *words, *CHEAPLY * (name == "run"))
             assert done.returncode == 0, (line, done.stderr)
+        elif name == "predict" and "digits" in line:
+            done = running.mlbench(folder, name, *words)
+            assert done.returncode == 0, (line, done.stderr)
         elif name in ("report", "list", "schema"):
             if name == "report" and not Path(words[0]).exists():
                 storage.save(result(case(), case(library="sklearn")), Path(words[0]))

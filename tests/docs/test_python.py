@@ -8,6 +8,7 @@ import pytest
 
 import mlbench
 from mlbench.data.convert.conversion import convert
+from tests.cli import running
 from tests.docs.pages import pages_with
 
 WEATHER = (
@@ -24,5 +25,8 @@ def test_python_runs(blocks):
     X = np.random.default_rng(0).normal(size=(60, 4))
     names = {"mlbench": mlbench, "numpy": np, "np": np, "json": json, "__name__": "example"}
     names |= {"X": X, "y": (X[:, 0] > 0).astype(int), "kept": np.arange(50)}
+    if any("mlbench.refit" in block for block in blocks):
+        flags = "--only", "tree.c45", "--repeats", "1", "--out", "run.json"
+        running.mlbench(Path.cwd(), "run", "datasets/digits-train.arff", *flags)
     for block in blocks:
         exec(block, names)

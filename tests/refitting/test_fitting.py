@@ -2,6 +2,7 @@ import pickle
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
@@ -75,7 +76,8 @@ def test_a_quantity_comes_back_in_its_own_unit_and_test_rows_are_learnt_from(qua
         (NEW.drop(columns="region"), "lacks 'region'"),
         (NEW.assign(income="high"), "'income' is nominal here but numeric"),
         (NEW.assign(income=np.where(NEW.id == 3, np.inf, 1)), "row 3, 'income' is infinite"),
-        (NEW.assign(region=["west", 4] * 100), "'region' must be one column"),
+        (NEW.assign(region=["west", 4] * 100), "'region' must hold only numbers or text"),
+        (NEW.rename(columns={"id": "owns"}), "two columns of the same name"),
         (np.zeros((2, 3)), "matched by name"),
     ],
 )
@@ -98,6 +100,40 @@ def test_data_that_moved_or_changed_is_noticed(tmp_path):
     frame.to_csv(here, index=False)
     with pytest.raises(InputError, match="not those that the result was measured on"):
         mlbench.refit(result)
+
+
+def test_rows_of_empty_cells_keep_their_places(classes, tmp_path):
+    model, frame = mlbench.refit(classes), NEW[["owns", "region", "income"]][:9].copy()
+    frame.iloc[[0, 4, 5]] = None
+    text = frame.to_csv(index=False).replace("\n", "\n\n", 3) + ",,\n,,\n"
+    (path := tmp_path / "new.csv").write_text(text)
+    assert_allclose(model.predict_proba(path), model.predict_proba(frame))
+
+
+def test_a_file_without_a_header_may_lack_a_target_that_came_first(tmp_path):
+    columns, new = ["outcome", "income", "id"], tmp_path / "new.csv"
+    loans(100, 0)[columns].to_csv(tmp_path / "bare.csv", index=False, header=False)
+    data = {"train": "bare.csv", "target": "x1", "ignore": ["x3"]}
+    config = {"data": data, "experiments": [{"algorithms": ["tree.c45"]}]}
+    model, found = mlbench.refit(run(tmp_path, "bare", config)), []
+    for given in columns, columns[1:]:
+        NEW[given].to_csv(new, index=False, header=False)
+        found.append(model.predict_proba(new))
+    assert_array_equal(*found)
+    NEW[["id", *columns]].to_csv(new, index=False, header=False)
+    with pytest.raises(InputError, match="4 cells, and the training file's have 3"):
+        model.predict(new)
+
+
+def test_levels_and_dates_are_known_as_pandas_leaves_them(tmp_path):
+    days, levels = [f"2024-03-{day:02}" for day in range(1, 29)] * 3, np.repeat([1, 2, 3], 28)
+    frame = pd.DataFrame({"day": days, "level": pd.Categorical(levels), "y": levels % 2})
+    frame.assign(day=pd.to_datetime(days)).to_parquet(tmp_path / "days.parquet")
+    data = {"train": "days.parquet", "keep": ["day", "level"]}
+    config = {"data": data, "experiments": [{"algorithms": ["tree.c45"]}]}
+    model = mlbench.refit(run(tmp_path, "days", config))
+    (new := tmp_path / "new.csv").write_text("day,level\n2024-03-02,2.0\n,3.0\n2024-04-01,\n")
+    assert model.predict(new).tolist() == model.predict(pd.read_csv(new)).tolist() == [0, 1, 1]
 
 
 def test_a_study_needs_a_row_and_sparse_rows_may_be_narrower_or_wider(tmp_path):

@@ -47,3 +47,9 @@ def test_no_input_is_written_over(classes, new, tmp_path):
 def test_predicting_the_training_file_is_remarked_on(classes, tmp_path):
     done = mlbench(tmp_path, "predict", classes, classes.with_name("loans.csv"))
     assert "It learnt from this file" in done.stderr
+
+
+def test_unseen_levels_are_reported(classes, new, tmp_path):
+    new.replace("west", "east").to_csv(tmp_path / "new.csv", index=False)
+    cells = f"{(new.region == 'west').sum()} cells, such as 'east'."
+    assert cells in mlbench(tmp_path, "predict", classes, "new.csv").stderr

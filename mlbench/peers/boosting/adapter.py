@@ -94,7 +94,9 @@ def _nominal(problem: Problem, categorical_features: Any) -> dict[int, int]:
 def _refuse(library: str, given: Params, **allowed: Any) -> None:
     for name, value in allowed.items():
         if given.get(name, value) != value:
-            raise Unsupported(f"{library} has no counterpart of this value of {name!r}")
+            raise Unsupported(
+                f"{library} has no counterpart of `{name}: {str(given[name]).lower()}`"
+            )
 
 
 def _lightgbm(given: Params, problem: Problem) -> Params:

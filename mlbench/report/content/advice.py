@@ -34,7 +34,11 @@ def _sentences(found: Recommendation, margin: float, names: Names) -> list[str]:
         return names.row(case) if is_ours else f"{names.row(case)} in {library_title(case)}"
 
     best, fastest, metric = found.best, found.fastest, found.best.metric_entry
-    lines = [f"{best.task_entry.best_title}: {title(best, found.tied)} ({_score(best)})."]
+    score = _score(best)
+    for own in (one for one in found.tied if one.key == (*best.key[:2], "mlbench")):
+        if numbers.score(own) != numbers.score(best):
+            score += f" in {library_title(best)}, {numbers.score(own)} in mlbench"
+    lines = [f"{best.task_entry.best_title}: {title(best, found.tied)} ({score})."]
     if close := {case.key[:2] for case in found.tied} - {best.key[:2]}:
         verb = "is" if len(close) == 1 else "are"
         lines[0] += f" {counted(len(close), 'other')} {verb} too close to call."

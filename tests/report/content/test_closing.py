@@ -1,11 +1,13 @@
 """What follows the table: the recommendation, ranks, growth and best against best."""
 
+import numpy as np
 import pytest
 
 from mlbench.results.analysis.best_vs_best import best_against_best
 from mlbench.results.analysis.ranks import leagues, standings
 from mlbench.results.analysis.recommendation import recommend
 from mlbench.results.analysis.scaling import curves
+from mlbench.results.packing import pack_mistakes
 from tests.report.rendering import as_latex, as_markdown, as_text
 from tests.results.made_up import case, result
 
@@ -44,6 +46,22 @@ def test_a_library_is_named_only_if_our_copy_is_worse(error, named):
     made = result(rival("a", 2, 0.1), rival("a", 1, error, library="sklearn"), rival("b", 3, 0.3))
     assert f"Most accurate: {named} (error" in as_text(made)
     assert "too close" not in as_text(made)
+
+
+def test_a_peers_slightly_better_score_is_not_passed_off_as_ours():
+    ours, theirs = (
+        case(
+            "a",
+            library=library,
+            fit=[1],
+            sample={"error": error, "mistakes": pack_mistakes(wrong, np.zeros(10))},
+        )
+        for library, error, wrong in (
+            ("mlbench", 0.2, np.arange(10) < 2),
+            ("sklearn", 0.1, np.arange(10) < 1),
+        )
+    )
+    assert "a (error .1000 in scikit-learn, .2000 in mlbench)" in as_text(result(ours, theirs))
 
 
 def test_the_highest_auc_is_best():

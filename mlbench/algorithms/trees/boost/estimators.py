@@ -112,10 +112,8 @@ class BoostedTrees(Supervised):
         trees = model.trees()
         self._model = model_of(coding, trees, len(start), self.n_features_in_)
         self._start = start
-        self.n_iter_, self.objective_ = (
-            model.rounds,
-            model.total_loss() / len(values) * self._unit**2,
-        )
+        self.n_iter_ = model.rounds
+        self.objective_ = model.total_loss() / len(values) * self._unit * self._unit
         work = Counter(iterations=model.rounds, leaves=int(trees.sizes.sum()) + len(trees.sizes))
         for one in model, *pilots:
             work.update(one.work)
@@ -140,6 +138,7 @@ class BoostedTrees(Supervised):
             rows, target, weights = take(rows, kept), target[kept], weights[kept]
             groups = None if groups is None else groups[kept]
         numbers = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        weights = weights / weights.max()  # whose sum cannot overflow
         return rows, target, weights / weights.mean(), numbers
 
     def _resolved(self, rows: int, has_classes: bool, can_stop: bool) -> dict[str, Any]:

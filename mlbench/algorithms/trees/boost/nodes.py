@@ -20,7 +20,7 @@ NODE = np.dtype(
 )
 
 
-class Trees(NamedTuple):
+class TreeArrays(NamedTuple):
     """Tree t has `sizes[t]` splits, and adds to output `t % outputs`."""
 
     nodes: np.ndarray  # (trees, most leaves - 1)
@@ -28,11 +28,11 @@ class Trees(NamedTuple):
     sizes: np.ndarray
 
 
-def joined_trees(parts: list[Trees]) -> Trees:
+def joined_trees(parts: list[TreeArrays]) -> TreeArrays:
     nodes, values, sizes = zip(*parts)
     # NumPy copies bytes far sooner than records, and keeps their padding.
     as_bytes = np.concatenate([part.view(np.uint8) for part in nodes])
-    return Trees(as_bytes.view(NODE), np.concatenate(values), np.concatenate(sizes))
+    return TreeArrays(as_bytes.view(NODE), np.concatenate(values), np.concatenate(sizes))
 
 
 def leaf_type(most_leaves: int) -> np.dtype:

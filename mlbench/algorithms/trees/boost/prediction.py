@@ -15,7 +15,7 @@ from mlbench.algorithms.trees.boost.features.coding import (
     zero_codes,
 )
 from mlbench.algorithms.trees.boost.nodes import (
-    Trees,
+    TreeArrays,
     add_leaf_values,
     is_moved,
     leaf_type,
@@ -37,13 +37,13 @@ class Model(NamedTuple):
     """Its features are in the order of their columns: those of column j begin at `firsts[j]`."""
 
     coding: Coding
-    trees: Trees
+    trees: TreeArrays
     outputs: int
     firsts: np.ndarray
     zeros: np.ndarray  # each feature's code for 0
 
 
-def model_of(coding: Coding, trees: Trees, outputs: int, width: int) -> Model:
+def model_of(coding: Coding, trees: TreeArrays, outputs: int, width: int) -> Model:
     """With only the features that the trees use. It takes over `trees`."""
     is_split = np.arange(trees.nodes.shape[1]) < trees.sizes[:, None]
     is_used = np.bincount(trees.nodes["feature"][is_split], minlength=len(coding.features)) > 0
@@ -59,7 +59,7 @@ def model_of(coding: Coding, trees: Trees, outputs: int, width: int) -> Model:
 
 
 @kernel
-def _link(trees: Trees, following: np.ndarray) -> None:
+def _link(trees: TreeArrays, following: np.ndarray) -> None:
     for t in range(len(trees.sizes)):
         for leaf in range(trees.sizes[t] + 1):
             following[leaf] = ~leaf
@@ -129,7 +129,7 @@ def _score_rows(
 
 @kernel
 def _apply_trees(
-    trees: Trees, codes: np.ndarray, leaves: np.ndarray, sums: np.ndarray, top: int
+    trees: TreeArrays, codes: np.ndarray, leaves: np.ndarray, sums: np.ndarray, top: int
 ) -> None:
     for t in range(len(trees.sizes)):
         for s in range(trees.sizes[t]):
@@ -141,7 +141,9 @@ def _apply_trees(
 
 
 @kernel
-def _walk_trees(trees: Trees, codes: np.ndarray, count: int, sums: np.ndarray, top: int) -> None:
+def _walk_trees(
+    trees: TreeArrays, codes: np.ndarray, count: int, sums: np.ndarray, top: int
+) -> None:
     for i in range(count):
         for t in range(len(trees.sizes)):
             nodes, place = trees.nodes[t], 0 if trees.sizes[t] else ~0

@@ -34,8 +34,9 @@ class Folds:
     def __init__(
         self, rows: Rows, targets: np.ndarray, groups: np.ndarray | None, seed: int
     ) -> None:
-        self._rows, self._targets, self._given = rows, targets, groups
-        self._seed = seed
+        self._rows, self._targets, self._seed = rows, targets, seed
+        # One group for all the rows cannot be kept apart from anything.
+        self._given = groups if groups is not None and groups.any() else None
 
     @functools.cached_property
     def _groups(self) -> np.ndarray | None:

@@ -33,7 +33,8 @@ def declared_values(
         if wrong.size:
             raise InputError(
                 f"Nominal column {column} holds {wrong[0]:g}. "
-                f"Code its values as whole numbers from 0 to {count - 1}, with NaN for missing."
+                f"Code its values as whole numbers from 0 to {max(1, count) - 1}, "
+                "with NaN for missing."
             )
         declared[column] = max(1, count if given else codes.max(initial=0) + 1)
     return declared

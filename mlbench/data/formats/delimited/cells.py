@@ -31,7 +31,8 @@ _MOST_CHUNKS = 32
 @dataclass(frozen=True)
 class Cells:
     """`numbers`, `is_text` and `is_missing` have shape (columns, rows); `texts` is in the same
-    order, flat. `lines` has each row's line in the file.
+    order, flat. `lines` has each row's line in the file, and `empties` the number of rows of
+    empty cells just before it.
 
     Among numbers, a cell is missing if it is neither a number nor `is_text`. Among text, fewer
     spellings mean that, and `is_missing` marks them.
@@ -42,6 +43,7 @@ class Cells:
     is_text: np.ndarray
     is_missing: np.ndarray
     lines: np.ndarray
+    empties: np.ndarray
 
     def text(self, column: int, row: int) -> str:
         return self.texts[column * len(self.lines) + int(row)].as_py()
@@ -63,7 +65,7 @@ def read_cells(
     source: Source, dialect: Dialect, missing: tuple[str, ...] | None
 ) -> Iterator[Cells]:
     """One pass. The first batch is the first row alone. `missing` replaces the usual spellings."""
-    lines, scratch, width = Lines(source), ChunkBuffers(), 0
+    lines, scratch, width, carried = Lines(source), ChunkBuffers(), 0, 0
     with locating(source, lines):
         while (text := lines.read(scratch)) is not None:
             if (unskipped := dialect.skipped_lines + 1 - lines.number) > 0:
@@ -73,9 +75,18 @@ def read_cells(
                 continue
             tidy = scratch.array("tidy", len(text), np.uint8)
             offsets = scratch.array("lines", len(text) // 2 + 1, np.int32)
+            empties = scratch.array("empties", len(offsets) + 1, np.int32)
+            empties[0] = carried
             status, read, written, line_count, rows, cells = scan.tidy_records(
-                text, ord(dialect.separator), width or dialect.width, not width, tidy, offsets
+                text,
+                ord(dialect.separator),
+                width or dialect.width,
+                not width,
+                tidy,
+                offsets,
+                empties,
             )
+            carried = empties[rows]
             _check_utf8(text[:read].tobytes())
             if rows and not width:
                 width = dialect.width or cells
@@ -85,7 +96,15 @@ def read_cells(
                 lines.widen(min(1 + width // _COLUMNS_A_CHUNK, _MOST_CHUNKS))
             if rows:
                 row_lines = offsets[:rows].astype(np.int64) + lines.number
-                yield _split(tidy[:written], width, row_lines, dialect, missing, scratch)
+                yield _split(
+                    tidy[:written],
+                    width,
+                    row_lines,
+                    empties[:rows].copy(),
+                    dialect,
+                    missing,
+                    scratch,
+                )
             lines.number += line_count
             if status == scan.TEXT_AFTER_QUOTE:
                 found_in = f"in column {cells + 1}, text follows a closing quote."
@@ -120,6 +139,7 @@ def _split(
     records: np.ndarray,
     width: int,
     lines: np.ndarray,
+    empties: np.ndarray,
     dialect: Dialect,
     missing: tuple[str, ...] | None,
     scratch: ChunkBuffers,
@@ -157,7 +177,12 @@ def _split(
             numbers[is_missing] = np.nan
     shape = width, len(lines)
     return Cells(
-        texts, numbers.reshape(shape), is_text.reshape(shape), is_missing.reshape(shape), lines
+        texts,
+        numbers.reshape(shape),
+        is_text.reshape(shape),
+        is_missing.reshape(shape),
+        lines,
+        empties,
     )
 
 

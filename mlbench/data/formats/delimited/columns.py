@@ -119,7 +119,8 @@ class ColumnInference:
             [(word, count)] = numbers.words.items()
             self.placeholders[name] = word
             found = f"In {quoted(name)}, {quoted(word)} is read as a missing number"
-            self.notes.append(f"{found}: {counted(count, 'cell')}. {how_to_keep([name], 'text')}")
+            undo = "" if self._hints.to_predict else f" {how_to_keep([name], 'text')}"
+            self.notes.append(f"{found}: {counted(count, 'cell')}.{undo}")
         _refuse_mixed_units(name, numbers)
         if numbers.ambiguous and self._dialect.decimal_comma is None:
             text, line = numbers.ambiguous

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow.compute as pc
 
+from mlbench.data.dataset import Notation
 from mlbench.data.formats.delimited.cells import Cells
 from mlbench.data.formats.delimited.dialect import Dialect
 from mlbench.data.formats.delimited.numerals import read_numerals
 from mlbench.data.formats.delimited.spelling import unguard_name
 from mlbench.data.formats.lines import LineError
 from mlbench.data.reader import TARGET_NAMES
-from mlbench.wording import quoted
+from mlbench.wording import counted, quoted
 
 # So many numbers are seldom in ascending order by chance.
 _TELLING_RUN = 8
@@ -97,6 +98,16 @@ def column_names(written: list[str]) -> list[str]:
         while names[column] in taken:
             names[column] += "_"
     return names
+
+
+def names_like(width: int, train: Notation, line: int) -> list[str]:
+    """For new rows without a header, which may lack the target of a training file without one."""
+    if train.width in (None, width):
+        return [""] * width
+    if train.width == width + 1:
+        return [f"x{at + 1}" for at in range(width + 1) if at != train.target_position]
+    found = f"this row has {counted(width, 'cell')}, and the training file's have {train.width:,}"
+    raise LineError(f"{found}. Without a header, only the target may be left out.", line)
 
 
 def refuse_repeated_name(names: list[str], line: int) -> None:

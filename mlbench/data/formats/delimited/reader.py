@@ -72,6 +72,8 @@ class CsvReader(Reader):
                 return written, survey
             self._has_header = False
             self.notes += ("The first row is read as data, as its cells recur in their columns.",)
+        if self._hints.to_predict:
+            unnamed = header.names_like(len(unnamed), self._hints.notation, line)
         return unnamed, self._survey(unnamed)
 
     def _survey(self, written: list[str]) -> Survey:
@@ -117,6 +119,8 @@ class CsvReader(Reader):
             hints.notation.missing, self._dialect.decimal_comma, self._columns.placeholders
         )
         for column in (column for column in kept if names[column] == target):
+            if not self._has_header:
+                self.notation = replace(self.notation, width=len(kept), target_position=column)
             self._check_missing_labels(column, attributes[column], survey)
         return attributes
 
@@ -164,6 +168,9 @@ class CsvReader(Reader):
             elif has_text[column]:
                 values[column, cells.is_text[column]] = self._columns.read_numbers(cells, column)
         *features, target = self._attributes
+        if self._hints.to_predict and cells.empties.any():
+            places = np.repeat(np.arange(len(cells.lines)), cells.empties)
+            values = np.insert(values, places, np.nan, axis=1)
         return Block(np.ascontiguousarray(values[features].T), values[target], strings=strings)
 
 

@@ -44,13 +44,20 @@ def _closing_quote(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @kernel
 def tidy_records(
-    text: np.ndarray, separator: int, width: int, first: bool, tidy: np.ndarray, lines: np.ndarray
+    text: np.ndarray,
+    separator: int,
+    width: int,
+    first: bool,
+    tidy: np.ndarray,
+    lines: np.ndarray,
+    empties: np.ndarray,
 ) -> tuple[int, int, int, int, int, int]:
     """Copy records of `width` cells to `tidy`, or just the `first`, whose `width` may be 0: any.
 
     Blank records, spaces before a cell and empty cells past the width are left behind. `lines`
-    gets each record's line. Returns how the scan ended; the bytes read and written, and the lines
-    and records that those make; and the last record's count of cells.
+    gets each record's line, and `empties` counts the rows of empty cells before it, adding to
+    `empties[0]`. Returns how the scan ended; the bytes read and written, and the lines and records
+    that those make; and the last record's count of cells.
     """
     read = written = line = records = cells = START
     while read < len(text) and not (first and records > 0):
@@ -86,6 +93,9 @@ def tidy_records(
                 return WRONG_WIDTH, read, written, line, records, cells
             tidy[out - 1], lines[records] = _LF, line
             written, records = out, records + 1
+            empties[records] = 0
+        elif 0 < width <= cells and (cells > 1 or stop > start):
+            empties[records] += 1
         read, line = at + 1 + splits_crlf(text, at), line + 1 + inner_lines
     return DONE, read, written, line, records, cells
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from mlbench.data.dataset import Attribute
 from mlbench.data.formats.parquet.table import ParquetTable
 from mlbench.data.reader import Hints
 from mlbench.errors import InputError
@@ -16,19 +17,25 @@ class FrameTable(ParquetTable):
 
     def __init__(self, frame: Any, hints: Hints) -> None:
         names = [str(name) for name in frame.columns]
+        if len(set(names)) < len(names):
+            raise InputError("has two columns of the same name. Rename one.", self.name)
         columns = [
-            pa.nulls(len(frame)) if hints.skips(name) else self._column(frame, label)
+            pa.nulls(len(frame))
+            if hints.skips(name)
+            else self._column(frame[label], hints.like[name])
             for name, label in zip(names, frame.columns)
         ]
         self._table = pa.table(columns, names)
         self.schema, self.rows = self._table.schema, len(frame)
 
-    def _column(self, frame: Any, label: Any) -> pa.Array:
+    def _column(self, cells: Any, like: Attribute) -> pa.Array:
         try:
-            return pa.array(frame[label], from_pandas=True)
+            column = pa.array(cells, from_pandas=True)
+            is_unparsed = like.kind == "date" and not pa.types.is_temporal(column.type)
+            return column.cast(pa.string()).cast(pa.timestamp("us")) if is_unparsed else column
         except (pa.ArrowException, TypeError, ValueError):
-            message = f"{quoted(str(label))} must be one column, of numbers or of text."
-            raise InputError(message, self.name) from None
+            wanted = "dates: see pandas.to_datetime" if like.kind == "date" else "numbers or text"
+            raise InputError(f"{quoted(like.name)} must hold only {wanted}.", self.name) from None
 
     def batches(self, names: list[str], rows: int) -> Iterator[pa.RecordBatch]:
         return iter(self._table.select(names).to_batches(rows))

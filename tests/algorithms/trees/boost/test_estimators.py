@@ -67,7 +67,7 @@ def test_the_units_of_targets_weights_and_columns_change_nothing():
     X, y = table(600)
     weights = np.arange(600) % 3
     expected = booster(max_iter=30).fit(X, y, weights).predict(X)
-    moved = booster(max_iter=30).fit(X * 2.0**40, y * 2.0**-30 + 2.0**-10, weights * 2.0**-60)
+    moved = booster(max_iter=30).fit(X * 2.0**40, y * 2.0**-30 + 2.0**-10, weights * 2.0**1022)
     assert_allclose((moved.predict(X * 2.0**40) - 2.0**-10) * 2.0**30, expected, atol=1e-4)
 
 

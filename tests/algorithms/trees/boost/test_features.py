@@ -59,12 +59,13 @@ def test_random_labels_with_a_thousand_levels_score_at_chance(early_stopping):
 
 
 @pytest.mark.parametrize("levels", [12, 400])
-@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("classes", [0, 2, 4, 30])
 def test_levels_are_learnt_whatever_their_order_and_unseen_ones_work(levels, classes):
     rng = np.random.default_rng(0)
     X = rng.integers(levels, size=(8000, 1))
     y = rng.permutation(np.arange(levels) % (classes or 3))[X[:, 0]]
-    model = booster(classes, categorical_features={0: levels + 1}).fit(X, y)
+    model = booster(classes, categorical_features={0: levels + 1})
+    model.fit(X, y, groups=np.zeros(len(y)))
     assert np.abs(model.predict(X) - y).mean() < 0.05
     unseen = model.predict(np.array([[levels], [levels + 50], [-1], [0.5], [1e300]]))
     assert len(set(unseen)) == 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.boost.features.table import Table
+from mlbench.algorithms.trees.boost.features.table import CodedTable
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import kernel
 
@@ -25,7 +25,7 @@ class Bundle(NamedTuple):
     combinations: np.ndarray
 
 
-def bundles_of(table: Table) -> list[Bundle]:
+def bundles_of(table: CodedTable) -> list[Bundle]:
     """Every dense feature is in one. A feature alone keeps its own codes."""
     dense, most = np.flatnonzero(table.columns.places >= 0), table.height // _ROWS_A_COMBINATION
     bundles: list[Bundle] = []

@@ -18,7 +18,7 @@ from mlbench.algorithms.trees.boost.features.coding import (
     encoded_runs,
 )
 from mlbench.algorithms.trees.boost.features.statistics import Statistic, TargetStatistics
-from mlbench.algorithms.trees.boost.features.table import Table, coded_table
+from mlbench.algorithms.trees.boost.features.table import CodedTable, coded_table
 from mlbench.algorithms.trees.boost.features.thresholds import Thresholds, choose_thresholds
 from mlbench.algorithms.trees.shared.nominal import declared_values
 from mlbench.algorithms.trees.shared.nonzeros import column_sizes
@@ -34,7 +34,7 @@ def choose_features(
     most_bins: int,
     fewest_rows: int,
     statistics: Callable[[], TargetStatistics],
-) -> tuple[Coding, Table]:
+) -> tuple[Coding, CodedTable]:
     """Columns that could not give a leaf `fewest_rows` rows are left out."""
     values_of = _column_reader(rows)
     declared = declared_values(categorical_features, rows.shape[1], values_of, _MOST_LEVELS)

@@ -31,10 +31,7 @@ class TargetStatistics:
         self._weights, self._times, self._order = weights, times, np.argsort(times, kind="stable")
         self._targets = [targets]
         if classes > 2:
-            commonest = np.argsort(-np.bincount(targets.astype(np.intp)), kind="stable")
-            self._targets = [
-                (targets == one).astype(targets.dtype) for one in commonest[:_MOST_CLASSES]
-            ]
+            self._targets = _indicators(targets.astype(np.intp))
 
     def of(self, levels: np.ndarray, count: int) -> Iterator[Statistic]:
         """For each row's level, out of `count`. The last statistic is how common the level is."""
@@ -46,6 +43,15 @@ class TargetStatistics:
             yield Statistic(means, sums[:, 0] / sums[:, 1])
         sizes = np.bincount(levels, minlength=count).astype(np.float64)
         yield Statistic(sizes[levels], sizes)
+
+
+def _indicators(labels: np.ndarray) -> list[np.ndarray]:
+    """One for each of the commonest classes. The rest share a few, as the bits of their ranks."""
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+    own = [ranks == rank for rank in range(min(ranks.max() + 1, _MOST_CLASSES))]
+    rest = np.maximum(ranks + 1 - _MOST_CLASSES, 0)
+    shared = [rest >> bit & 1 for bit in range(int(rest.max()).bit_length())]
+    return [one.astype(np.float64) for one in own + shared]
 
 
 @kernel

@@ -23,7 +23,7 @@ from mlbench.kernels.vectors.bitsets import whole_words
 ENTRY_COST, _ROW_COST = 2.5, 24
 
 
-class Columns(NamedTuple):
+class CodedColumns(NamedTuple):
     """Feature f is `dense[places[f]]`. If its place is -1, it has its `defaults` code except in
     `rows[starts[f]:starts[f + 1]]`, where it has `codes`. Rows are padded to whole words."""
 
@@ -35,10 +35,10 @@ class Columns(NamedTuple):
     codes: np.ndarray
 
 
-class Table(NamedTuple):
+class CodedTable(NamedTuple):
     """The last `sets` features are split as sets of levels, and the others at thresholds."""
 
-    columns: Columns
+    columns: CodedColumns
     height: int  # in rows
     bins: np.ndarray  # each feature's highest code
     has_gaps: np.ndarray
@@ -47,7 +47,7 @@ class Table(NamedTuple):
 
 def coded_table(
     rows: Rows, coding: Coding, bins: np.ndarray, sets: int, given: dict[int, np.ndarray]
-) -> Table:
+) -> CodedTable:
     """`given` holds the codes of features that differ for the training rows."""
     count, defaults = rows.shape[0], zero_codes(coding)
     is_dense = np.zeros(len(bins), bool)
@@ -80,10 +80,10 @@ def coded_table(
     has_gaps[is_dense] = (dense[:, :count].min(axis=1) == MISSING)[places[is_dense]]
     has_gaps[np.searchsorted(starts, np.flatnonzero(codes == MISSING), "right") - 1] = True
     places = np.where(is_dense, places, -1)
-    columns = Columns(
+    columns = CodedColumns(
         dense, places, defaults, starts.astype(np.int64), listed.astype(np.uint32), codes
     )
-    return Table(columns, count, bins, has_gaps, sets)
+    return CodedTable(columns, count, bins, has_gaps, sets)
 
 
 def _suits_dense(shares: np.ndarray, bins: np.ndarray) -> np.ndarray:
@@ -106,7 +106,7 @@ def _entries_of(
 
 
 @kernel
-def spread_sparse(columns: Columns, f: int, spare: np.ndarray) -> None:
+def spread_sparse(columns: CodedColumns, f: int, spare: np.ndarray) -> None:
     """Write out the codes of a sparse feature."""
     default = columns.defaults[f]
     for i in range(len(spare)):

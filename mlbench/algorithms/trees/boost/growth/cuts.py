@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.boost.growth.shards import Cells
+from mlbench.algorithms.trees.boost.growth.shards import CellCuts
 from mlbench.algorithms.trees.boost.nodes import TEST_FIELDS
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper, kernel
@@ -45,7 +45,7 @@ class Draw(NamedTuple):
 
 
 @helper
-def _is_drawn(cells: Cells, draw: Draw, at: int) -> Any:
+def _is_drawn(cells: CellCuts, draw: Draw, at: int) -> Any:
     is_drawn = simd.load(cells.feature_salts, at) * draw.seed <= draw.chance
     is_drawn |= simd.load(cells.features, at) == draw.certain
     if draw.tries:
@@ -56,7 +56,7 @@ def _is_drawn(cells: Cells, draw: Draw, at: int) -> Any:
 
 @kernel
 def _best_cell(
-    cells: Cells, sums: np.ndarray, leaf: Leaf, l2: float, draw: Draw, start: int, stop: int
+    cells: CellCuts, sums: np.ndarray, leaf: Leaf, l2: float, draw: Draw, start: int, stop: int
 ) -> tuple[float, int]:
     """The highest gain, and the first cell that has it."""
     # Taking out the leaf's own step leaves nothing large to cancel in float32.
@@ -82,7 +82,7 @@ def _best_cell(
 
 @kernel
 def _order_levels(
-    cells: Cells, histogram: np.ndarray, leaf: Leaf, keys: np.ndarray, sums: np.ndarray
+    cells: CellCuts, histogram: np.ndarray, leaf: Leaf, keys: np.ndarray, sums: np.ndarray
 ) -> None:
     """For each level, sum those of its feature whose key is no higher. That needs no sorting."""
     mean = leaf.slope / leaf.curvature
@@ -108,7 +108,7 @@ def _pair_at(sums: np.ndarray, cell: int) -> int:
 
 
 @helper
-def _describe_threshold(cells: Cells, sums: np.ndarray, leaf: Leaf, cell: int, cut: Any) -> None:
+def _describe_threshold(cells: CellCuts, sums: np.ndarray, leaf: Leaf, cell: int, cut: Any) -> None:
     """The cut goes in the middle of any empty bins. Where the leaf has no missing value, one will
     go with the heavier side."""
     first, last, cut.pair = cell - cells.depths[cell], cell, _pair_at(sums, cell)
@@ -124,7 +124,7 @@ def _describe_threshold(cells: Cells, sums: np.ndarray, leaf: Leaf, cell: int, c
 
 @helper
 def _describe_set(
-    cells: Cells, histogram: np.ndarray, leaf: Leaf, keys: np.ndarray, cell: int, cut: Any
+    cells: CellCuts, histogram: np.ndarray, leaf: Leaf, keys: np.ndarray, cell: int, cut: Any
 ) -> None:
     """Levels that the leaf lacks go with the heavier side."""
     first, members = cell - cells.codes[cell], 0
@@ -137,7 +137,7 @@ def _describe_set(
 
 @kernel
 def find_cut(
-    cells: Cells, histogram: np.ndarray, leaf: Leaf, draw: Draw, spare: tuple[Any, Any], cut: Any
+    cells: CellCuts, histogram: np.ndarray, leaf: Leaf, draw: Draw, spare: tuple[Any, Any], cut: Any
 ) -> None:
     """Fill in `cut`. Its gain is not above 0 if there is none."""
     cut.gain, cell = _best_cell(cells, histogram, leaf, leaf.l2, draw, 0, cells.first_level)

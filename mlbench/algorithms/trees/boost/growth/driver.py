@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.trees.boost.features.bundles import bundles_of
-from mlbench.algorithms.trees.boost.features.table import Table
+from mlbench.algorithms.trees.boost.features.table import CodedTable
 from mlbench.algorithms.trees.boost.growth import state
 from mlbench.algorithms.trees.boost.growth.cuts import CUT
 from mlbench.algorithms.trees.boost.growth.lockstep import run_in_lockstep
@@ -13,7 +13,7 @@ from mlbench.algorithms.trees.boost.growth.losses import Targets, total_loss
 from mlbench.algorithms.trees.boost.growth.shards import Shard, costs_of, shards_of
 from mlbench.algorithms.trees.boost.growth.state import Settings
 from mlbench.algorithms.trees.boost.growth.steps import Booster, take_steps
-from mlbench.algorithms.trees.boost.nodes import Trees, joined_trees
+from mlbench.algorithms.trees.boost.nodes import TreeArrays, joined_trees
 from mlbench.kernels.parallel import thread_count
 from mlbench.kernels.products import aligned_zeros
 
@@ -25,7 +25,7 @@ class Layout:
     """A table, ready for any number of sequences to grow on. One sequence can keep `threads` busy,
     and `steps` splits take a fraction of a second."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: CodedTable) -> None:
         self.table, self._bundles = table, bundles_of(table)
         costs = costs_of(table, self._bundles)
         worthwhile = min(costs.sum() // _COST_A_THREAD, len(costs) // _BUNDLES_A_THREAD)
@@ -54,7 +54,7 @@ class Boosting:
         targets: Targets,
         held_back: Targets | None = None,
     ) -> None:
-        self._layout, self._outputs, self._stretches = layout, len(start), list[Trees]()
+        self._layout, self._outputs, self._stretches = layout, len(start), list[TreeArrays]()
         self._settings = settings if held_back else settings._replace(patience=0)
         self._boosters = [
             Booster(
@@ -95,7 +95,7 @@ class Boosting:
     def total_loss(self) -> float:
         return total_loss(self._boosters[0].targets, self._boosters[0].scores)
 
-    def trees(self) -> Trees:
+    def trees(self) -> TreeArrays:
         return joined_trees(self._stretches)
 
     def grow_to(self, rounds: int) -> None:

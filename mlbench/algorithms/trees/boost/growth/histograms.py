@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.trees.boost.growth.shards import GROUP, Bins
+from mlbench.algorithms.trees.boost.growth.shards import GROUP, RowCells
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.vectors import shuffles, simd
@@ -66,7 +66,7 @@ def _add_group(
 
 @kernel
 def add_rows(
-    bins: Bins, rows: np.ndarray, count: int, pairs: np.ndarray, total: int, raw: np.ndarray
+    bins: RowCells, rows: np.ndarray, count: int, pairs: np.ndarray, total: int, raw: np.ndarray
 ) -> None:
     """Add the pairs of the first `count` rows, which sum to `total`, to their cells in `raw`."""
     for place in range(count, count + _AHEAD):

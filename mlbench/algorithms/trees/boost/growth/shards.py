@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.algorithms.trees.boost.features.bundles import Bundle
-from mlbench.algorithms.trees.boost.features.table import ENTRY_COST, Table
+from mlbench.algorithms.trees.boost.features.table import ENTRY_COST, CodedTable
 from mlbench.data.repeats.row_hashes import cell_hashes
 from mlbench.kernels.parallel import each
 from mlbench.kernels.products import padded
@@ -21,7 +21,7 @@ GROUP = 8  # bytes in a word, whose cells fit the nearest cache together
 _CELL_COST = 30  # in rows of a dense feature
 
 
-class Bins(NamedTuple):
+class RowCells(NamedTuple):
     """Which cells row i adds to: `bases[g, j]` plus byte j of `words[g, i]`, for j under
     `widths[g]`, and `cells[starts[i]:starts[i + 1]]`.
 
@@ -39,7 +39,7 @@ class Bins(NamedTuple):
     copies: np.ndarray  # for features with gaps: first cell, its copy in the second run, and count
 
 
-class Cells(NamedTuple):
+class CellCuts(NamedTuple):
     """What each cell stands for. Those from `first_level` on are levels."""
 
     features: np.ndarray  # int32, and -1 for padding
@@ -53,8 +53,8 @@ class Cells(NamedTuple):
 
 
 class Shard(NamedTuple):
-    bins: Bins
-    cells: Cells
+    bins: RowCells
+    cells: CellCuts
 
 
 class _Share(NamedTuple):
@@ -62,14 +62,14 @@ class _Share(NamedTuple):
     sparse_features: list[int]
 
 
-def costs_of(table: Table, bundles: list[Bundle]) -> np.ndarray:
+def costs_of(table: CodedTable, bundles: list[Bundle]) -> np.ndarray:
     """Those of the bundles, and then of the sparse features."""
     cells, columns = _CELL_COST * table.bins * (1 + table.has_gaps), table.columns
     own = [table.height + cells[bundle.features].sum() for bundle in bundles]
     return np.append(own, (cells + ENTRY_COST * np.diff(columns.starts))[columns.places < 0])
 
 
-def shards_of(table: Table, bundles: list[Bundle], count: int) -> list[Shard]:
+def shards_of(table: CodedTable, bundles: list[Bundle], count: int) -> list[Shard]:
     """Of about equal cost."""
     costs, sparse_features = costs_of(table, bundles), np.flatnonzero(table.columns.places < 0)
     shares, totals = [_Share([], []) for _ in range(count)], [0.0] * count
@@ -83,7 +83,7 @@ def shards_of(table: Table, bundles: list[Bundle], count: int) -> list[Shard]:
     return each(lambda share: _shard(table, share), shares)
 
 
-def _shard(table: Table, share: _Share) -> Shard:
+def _shard(table: CodedTable, share: _Share) -> Shard:
     bundled = [f for bundle in share.bundles for f in bundle.features]
     features = np.sort(np.array(bundled + share.sparse_features, np.int64))
     columns, bins, has_gaps = table.columns, table.bins[features], table.has_gaps[features]
@@ -104,7 +104,7 @@ def _shard(table: Table, share: _Share) -> Shard:
     bases[features] = firsts - lows
     spans = np.column_stack([firsts, firsts + first_runs, (bases + columns.defaults)[features]])
     copies = np.column_stack([firsts + 1, starts[1::2], second_runs])
-    found = Bins(
+    found = RowCells(
         *_grouped(table.height, share.bundles, bases, len(cells.features)),
         *_listed(table, features[is_sparse], bases),
         spans[is_sparse & ~lacks_last],
@@ -115,7 +115,7 @@ def _shard(table: Table, share: _Share) -> Shard:
 
 def _cells(
     features: np.ndarray, starts: np.ndarray, runs: np.ndarray, lows: np.ndarray, first_level: int
-) -> Cells:
+) -> CellCuts:
     """From each run's feature, first cell, length and first code."""
     run = np.repeat(np.arange(len(runs)), runs)
     depths = np.arange(len(run)) - (runs.cumsum() - runs)[run]
@@ -130,7 +130,7 @@ def _cells(
     owners, codes = features[run], lows[run] + depths
     firsts = spread(starts[run], np.int64, size)[first_level:].reshape(-1, LANES)
     ends = spread((starts + runs)[run], np.int64)[first_level:].reshape(-1, LANES)
-    return Cells(
+    return CellCuts(
         spread(owners, np.int32, -1),
         spread(codes, np.uint8),
         spread(depths * (places < first_level), np.uint8),
@@ -169,7 +169,9 @@ def _grouped(
     return words, group_bases, widths, np.concatenate(unbundling).astype(np.uint32), size
 
 
-def _listed(table: Table, features: np.ndarray, bases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _listed(
+    table: CodedTable, features: np.ndarray, bases: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     if not len(features):
         return np.empty(0, np.int64), np.empty(0, np.uint32)
     columns = table.columns

@@ -7,7 +7,7 @@ import numpy as np
 from mlbench.algorithms.trees.boost.growth.cuts import CUT
 from mlbench.algorithms.trees.boost.growth.losses import Scores
 from mlbench.algorithms.trees.boost.growth.shards import Shard
-from mlbench.algorithms.trees.boost.nodes import NODE, Trees, leaf_type
+from mlbench.algorithms.trees.boost.nodes import NODE, TreeArrays, leaf_type
 from mlbench.kernels.products import aligned_empty, aligned_zeros, padded
 from mlbench.kernels.vectors.bitsets import WORD
 
@@ -78,9 +78,9 @@ def new_scores(start: np.ndarray, size: int) -> Scores:
     return scores
 
 
-def new_trees(count: int, most_leaves: int) -> Trees:
+def new_trees(count: int, most_leaves: int) -> TreeArrays:
     values = aligned_zeros((count, padded(most_leaves)), np.float32)
-    return Trees(
+    return TreeArrays(
         aligned_zeros((count, most_leaves - 1), NODE), values, aligned_zeros((count,), np.int64)
     )
 

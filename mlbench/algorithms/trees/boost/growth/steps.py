@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.trees.boost.features.table import Columns, spread_sparse
+from mlbench.algorithms.trees.boost.features.table import CodedColumns, spread_sparse
 from mlbench.algorithms.trees.boost.growth import lockstep, losses
 from mlbench.algorithms.trees.boost.growth.cuts import EVERY, Draw, Leaf, find_cut
 from mlbench.algorithms.trees.boost.growth.histograms import accumulate, add_rows
 from mlbench.algorithms.trees.boost.growth.losses import Scores, Targets, unpacked
 from mlbench.algorithms.trees.boost.growth.shards import Shard
 from mlbench.algorithms.trees.boost.growth.state import NO_LEAF, RowState, Settings, TreeState
-from mlbench.algorithms.trees.boost.nodes import Trees, add_leaf_values, move_rows, plain
+from mlbench.algorithms.trees.boost.nodes import TreeArrays, add_leaf_values, move_rows, plain
 from mlbench.algorithms.trees.shared.sorting import Index
 from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.random import below, next_word, reseed
@@ -34,12 +34,12 @@ class Booster(NamedTuple):
     """`held_back` has weights only for the rows that judge when to stop."""
 
     settings: Settings
-    columns: Columns
+    columns: CodedColumns
     targets: Targets
     held_back: Targets
     scores: Scores
     progress: np.ndarray
-    trees: Trees  # room for the last trees up to `settings.rounds`, or for the growing one alone
+    trees: TreeArrays  # room for the last trees up to `settings.rounds`, or for one
 
 
 @helper
