@@ -39,7 +39,7 @@ def test_it_grows_the_trees_of_a_plain_booster(classes, l2, fewest, layout):
 def test_other_layouts_grow_the_plain_boosters_trees_too(kind):
     rng = np.random.default_rng(0)
     rows, columns, density, most, leaves = {
-        "bundled": (3000, 12, 0.5, 3, 12),
+        "bundled": (20_000, 12, 0.5, 3, 12),
         "sparse": (600, 150, 0.03, 3, 12),
         "many leaves": (1200, 2, 1, 30, 300),
     }[kind]

@@ -13,7 +13,8 @@ from mlbench.kernels.jit import helper, kernel
 from mlbench.kernels.vectors import shuffles, simd
 from mlbench.kernels.vectors.simd import LANES
 
-_AHEAD = 4  # rows
+_AHEAD, _FAR_AHEAD = 4, 32  # in sparse rows, and in dense ones
+_BLOCK_ROWS = 8192  # whose derivatives stay in the cache from one group of features to the next
 
 
 @helper
@@ -25,11 +26,13 @@ def _add_words(
     pairs: np.ndarray,
     raw: np.ndarray,
 ) -> None:
-    """Rows are read a turn ahead, so `rows` has one to spare."""
+    """Rows are read a turn ahead and fetched long before, so `rows` has some to spare."""
     firsts = simd.load_first(bases, 0, GROUP)  # or each store to `raw` would have them read again
     word, pair, place = words[rows[0]], pairs[rows[0]], 1
-    while place < len(rows):  # `range` would take two more registers
-        following = rows[Index(place)]
+    while place < len(rows) - _FAR_AHEAD:  # `range` would take two more registers
+        following, later = rows[Index(place)], rows[Index(place + _FAR_AHEAD)]
+        simd.prefetch(words, later)
+        simd.prefetch(pairs, later)
         next_word, next_pair = words[following], pairs[following]
         for j in range(width):
             raw[Index(simd.lane(firsts, j)) + (word >> Index(8 * j) & Index(255))] += pair
@@ -69,10 +72,12 @@ def add_rows(
     bins: RowCells, rows: np.ndarray, count: int, pairs: np.ndarray, total: int, raw: np.ndarray
 ) -> None:
     """Add the pairs of the first `count` rows, which sum to `total`, to their cells in `raw`."""
-    for place in range(count, count + _AHEAD):
+    for place in range(count, count + _FAR_AHEAD + 1):
         rows[place] = 0
-    for g in range(len(bins.widths)):
-        _add_group(bins.widths[g], bins.words[g], bins.bases[g], rows[: count + 1], pairs, raw)
+    for first in range(0, count, _BLOCK_ROWS):
+        block = rows[first : min(first + _BLOCK_ROWS, count) + _FAR_AHEAD + 1]
+        for g in range(len(bins.widths)):
+            _add_group(bins.widths[g], bins.words[g], bins.bases[g], block, pairs, raw)
     for at in range(len(bins.unbundling)):
         raw[bins.unbundling[at, 1]] += raw[bins.unbundling[at, 0]]
     for at in range(bins.unbundling[0, 0] if len(bins.unbundling) else len(raw), len(raw)):
