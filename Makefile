@@ -12,6 +12,7 @@ LOWEST := .venv/lowest
 # Together these use every dependency, and compile few kernels.
 LOWEST_TESTS := tests/experiment/config/test_document.py tests/data/formats/parquet tests/data/named \
 	tests/kernels/vectors tests/kernels/test_parallel.py tests/peers/test_onedal.py \
+	tests/peers/test_boosting.py::test_nominal_columns_are_passed_as_nominal \
 	tests/peers/test_same_problem.py::test_kmeans_from_shared_centres_ends_where_ours_does \
 	tests/cli/test_load.py::test_readers_are_compared_and_drawn \
 	tests/report/formats/test_html.py::test_the_page_has_every_part_and_asks_for_no_other_file \

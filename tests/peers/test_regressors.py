@@ -15,6 +15,7 @@ PAIRS = [
     for library in LIBRARY_NAMES[1:]
     for name, algorithm in ALGORITHMS.items()
     if "regress" in algorithm.classes and find_library(library, "regress").offers(name, {})
+    if name != "boost.histogram"  # each library has its own defaults: see test_boosting.py
 ]
 PARAMS = {
     "linear.ridge": {"alpha": 0.05},

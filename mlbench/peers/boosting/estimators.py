@@ -25,19 +25,18 @@ class PeerBooster(BaseEstimator):
         self.kind, self.params, self.nominal, self.n_jobs = kind, params, nominal, n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.kind == "Classifier":  # XGBoost takes only the numbers from 0
+            self.classes_, y = np.unique(y, return_inverse=True)
         self.model_ = self._fitted(_older_sparse(X), y, sample_weight)
         return self
-
-    @property
-    def classes_(self) -> np.ndarray:
-        return self.model_.classes_
 
     @property
     def rounds(self) -> int:
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.ravel(self._call("predict", _older_sparse(X)))
+        found = np.ravel(self._call("predict", _older_sparse(X)))
+        return self.classes_[found] if self.kind == "Classifier" else found
 
     @available_if(lambda self: self.kind == "Classifier")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -113,7 +112,7 @@ class ScikitBooster(PeerBooster):
     def _fitted(self, X: Any, y: Any, weights: Any) -> Any:
         params, bins = self.params, self.params["max_bins"]
         # Its validation split needs two rows of every class.
-        if self.kind == "Classifier" and np.unique(y, return_counts=True)[1].min() < 2:
+        if self.kind == "Classifier" and np.bincount(y).min() < 2:
             params = params | {"early_stopping": False}
         self._empty = np.flatnonzero(np.isnan(X).all(axis=0))  # it fails on these
         self._wide = [column for column, count in self.nominal.items() if count > bins]

@@ -125,11 +125,8 @@ class BoostedTrees(Supervised):
     ) -> tuple[Rows, np.ndarray, np.ndarray, np.ndarray | None]:
         """Those that have weight. The weights' mean is 1, and the groups are numbered from 0."""
         X, y = checked_training_data(self, X, y)
-        rows, target, weights = (
-            as_rows(X),
-            self._encode_target(y),
-            checked_weights(sample_weight, y),
-        )
+        rows, target = as_rows(X), self._encode_target(y)
+        weights = checked_weights(sample_weight, y)
         is_complete(rows)  # to refuse infinity
         if groups is not None:
             check_consistent_length(y, groups := column_or_1d(groups))
