@@ -149,3 +149,5 @@ def test_a_study_needs_a_row_and_sparse_rows_may_be_narrower_or_wider(tmp_path):
         (new := tmp_path / "new.svm").write_text(text)
         assert mlbench.refit(result, "Logistic, L-BFGS on a.svm").predict(new).tolist() == [1, -1]
         assert mlbench.refit(result, "Logistic, L-BFGS on b.svm").predict(new).tolist() == [-1, 1]
+    frame = pd.DataFrame({"x2": [0, 1], "x1": [1, 0]})
+    assert mlbench.refit(result, "Logistic, L-BFGS on b.svm").predict(frame).tolist() == [-1, 1]

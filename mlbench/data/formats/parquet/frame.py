@@ -22,7 +22,7 @@ class FrameTable(ParquetTable):
         columns = [
             pa.nulls(len(frame))
             if hints.skips(name)
-            else self._column(frame[label], hints.like[name])
+            else self._column(frame[label], hints.like.get(name, Attribute(name)))
             for name, label in zip(names, frame.columns)
         ]
         self._table = pa.table(columns, names)
