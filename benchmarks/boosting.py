@@ -1,6 +1,6 @@
 """configs/boosting.yaml on each table of a folder, as one grid of ratios.
 
-    python benchmarks/boosting.py FOLDER [NAME ...] --results DIR
+    python -m benchmarks.boosting FOLDER [NAME ...] --results DIR
 
 At equal settings, our times are compared with the faster of LightGBM and XGBoost, and our loss with
 LightGBM's. At each side's defaults, both are compared with CatBoost's. The loss is 1 − AUC for two
@@ -8,9 +8,6 @@ classes, log-loss for more, and RMSE for a quantity. A result that is already in
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -18,6 +15,7 @@ import numpy as np
 import yaml
 
 import mlbench
+from benchmarks.tables import run_config, table_files
 from mlbench.experiment.config.shipped import find_config
 from mlbench.report.numbers import factor
 from mlbench.results import storage
@@ -42,10 +40,7 @@ def run(file: Path, out: Path, repeats: int) -> None:
     }
     for experiment in config["experiments"]:
         experiment["libraries"] = ["mlbench", *PEERS[experiment["name"]]]
-    with tempfile.TemporaryDirectory() as scratch:
-        (path := Path(scratch, "boosting.yaml")).write_text(yaml.safe_dump(config))
-        command = [sys.executable, "-m", "mlbench.cli", "run", path, "--out", out]
-        subprocess.run(command, stdout=sys.stderr, check=False)
+    run_config(config, out)
 
 
 def ratios(result: Result) -> list[float]:
@@ -76,13 +71,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options, tables = parser.parse_args(), {}
     options.results.mkdir(parents=True, exist_ok=True)
-    for file in sorted(options.folder.iterdir()):
-        name = file.name.partition(".")[0]
-        is_table = {".csv", ".arff", ".svm", ".parquet"} & set(file.suffixes)
-        if is_table and name in (options.names or [name]):
-            if not (out := options.results / f"{name}.json").exists():
-                run(file, out, options.repeats)
-            tables[name] = ratios(storage.load(out))
+    for name, file in table_files(options.folder, options.names).items():
+        if not (out := options.results / f"{name}.json").exists():
+            run(file, out, options.repeats)
+        tables[name] = ratios(storage.load(out))
     print_grid(tables)
 
 

@@ -94,8 +94,12 @@ def run(config: dict, out: Path, options: argparse.Namespace) -> None:
         "timeout": options.timeout,
         "trace": False,
     }
+    run_config(config, out)
+
+
+def run_config(config: dict, out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        (path := Path(scratch, "tables.yaml")).write_text(yaml.safe_dump(config))
+        (path := Path(scratch, "config.yaml")).write_text(yaml.safe_dump(config))
         command = [sys.executable, "-m", "mlbench.cli", "run", path, "--out", out]
         subprocess.run(command, stdout=sys.stderr, check=False)
 
@@ -169,6 +173,16 @@ def print_grid(tables: dict[str, dict[str, Cell]]) -> None:
     print("! our error is clearly higher   > every peer timed out   ? the machine was busy")
 
 
+def table_files(folder: Path, names: list[str]) -> dict[str, Path]:
+    """By their names without endings. No `names` means all."""
+    files = {
+        file.name.partition(".")[0]: file
+        for file in sorted(folder.iterdir())
+        if {".csv", ".arff", ".svm", ".parquet"} & set(file.suffixes)
+    }
+    return {name: file for name, file in files.items() if name in (names or files)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
@@ -177,13 +191,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--timeout", type=float, default=60)
     parser.add_argument("--task", choices=["classify", "regress"], default="classify")
-    options, runs, tables = parser.parse_args(), {}, {}
+    options, tables = parser.parse_args(), {}
     (results := options.results / options.task).mkdir(parents=True, exist_ok=True)
-    for file in sorted(options.folder.iterdir()):
-        name = file.name.partition(".")[0]
-        is_table = {".csv", ".arff", ".svm", ".parquet"} & set(file.suffixes)
-        if is_table and name in (options.names or [name]):
-            runs[name] = partial(run_table, file)
+    files = table_files(options.folder, options.names)
+    runs = {name: partial(run_table, file) for name, file in files.items()}
     for name, make in (runs | ({"wide": run_wide} if options.task == "regress" else {})).items():
         if not (out := results / f"{name}.json").exists():
             make(out, options)

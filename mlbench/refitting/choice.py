@@ -4,7 +4,7 @@ from typing import Any
 
 from mlbench.errors import InputError
 from mlbench.experiment.planning.case import OWN_LIBRARIES
-from mlbench.report.naming import Names, library_title
+from mlbench.report.naming import Names, library_title, row_title
 from mlbench.results.analysis.recommendation import at_full_size, recommend, scored
 from mlbench.results.record import CaseResult, Result
 from mlbench.wording import listed, quoted, suggestion
@@ -12,12 +12,14 @@ from mlbench.wording import listed, quoted, suggestion
 _MOST_LISTED = 20
 
 
-def choose_case(result: Result, row: str | None) -> CaseResult:
-    """The recommended row, or the one that `row` names by its title, label or algorithm."""
+def choose_case(result: Result, row: str | None) -> tuple[CaseResult, str]:
+    """The recommended row, or the one that `row` names by its title, label or algorithm. With it
+    comes its title."""
     cases = [one for one in scored(at_full_size(result.rows)) if one.task_entry.is_supervised]
     if not cases:
         raise InputError("none of its rows has a score on a target, so none can predict.")
-    titles = {case.key: title_of(case, result) for case in cases}
+    names = Names(result)
+    titles = {case.key: _title(case, names, len(result.datasets) > 1) for case in cases}
     if row is None:
         found = recommend(result)
         is_one_contest = len({(case.dataset, case.metric) for case in cases}) == 1
@@ -25,19 +27,20 @@ def choose_case(result: Result, row: str | None) -> CaseResult:
             best = found[0].best
             cases = [one for one in [best, *found[0].tied] if one.key[:2] == best.key[:2]]
     else:
-        cases = _named(row, cases, titles, Names(result))
+        cases = _named(row, cases, titles, names)
     if len({case.key[:2] for case in cases}) > 1:
         cause = "it has no single recommendation" if row is None else f"{quoted(row)} is ambiguous"
         choices = listed((titles[case.key] for case in cases), _MOST_LISTED)
         raise InputError(f"{cause}. Give --row one of {choices}.")
-    return min(cases, key=lambda case: (case.library not in OWN_LIBRARIES, case.score))
+    chosen = min(cases, key=lambda case: (case.library not in OWN_LIBRARIES, case.score))
+    return chosen, titles[chosen.key]
 
 
-def title_of(case: CaseResult, result: Result) -> str:
+def _title(case: CaseResult, names: Names, is_study: bool) -> str:
     """It tells the case from every other that can be chosen."""
-    words = [Names(result).row(case)]
+    words = [names.row(case)]
     words += [f"in {library_title(case)}"] * (case.library not in OWN_LIBRARIES)
-    return " ".join(words + [f"on {case.dataset}"] * (len(result.datasets) > 1))
+    return " ".join(words + [f"on {case.dataset}"] * is_study)
 
 
 def _named(
@@ -48,7 +51,7 @@ def _named(
         lambda case: titles[case.key],
         lambda case: case.label,
         names.row,
-        lambda case: names.row(case).partition(" (")[0],
+        row_title,
         lambda case: case.algorithm,
     ):
         if found := [case for case in cases if name_of(case).casefold() == row.strip().casefold()]:

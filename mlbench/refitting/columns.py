@@ -75,9 +75,9 @@ class Columns:
             at: len(old.values) for at, (old, new) in pairs if len(new.values) > len(old.values)
         }
 
-    def values(self, source: Any) -> Any:
-        """A level that the run never saw is missing."""
-        data, unseen = self.read(source), {}
+    def values(self, data: Dataset) -> Any:
+        """Of what `read` returned, which it may change. An unseen level is missing."""
+        unseen = {}
         for at, known in self._with_new_levels(data).items():
             codes = np.arange(len(data.attributes[at].values))
             unseen[at] = np.where(codes < known, codes, np.nan)

@@ -7,6 +7,7 @@ from typing import Any
 import joblib
 import numpy as np
 
+from mlbench.data.opening import Place
 from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.experiment.planning.case import Case
@@ -16,7 +17,7 @@ from mlbench.experiment.search.grids import describe_setting
 from mlbench.peers.imported import import_source
 from mlbench.peers.library import Unsupported
 from mlbench.peers.registry import find_library
-from mlbench.refitting.choice import choose_case, title_of, winning_setting
+from mlbench.refitting.choice import choose_case, winning_setting
 from mlbench.refitting.columns import Columns
 from mlbench.refitting.model import RefittedModel
 from mlbench.refitting.training_data import find_data, labelled_rows
@@ -27,8 +28,6 @@ from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.setups import Setup
 from mlbench.runner.protocol import Job, Step
 from mlbench.tasks.task import SupervisedTask
-
-Place = str | os.PathLike[str]
 
 
 def refit(
@@ -50,10 +49,10 @@ class Recipe:
     ) -> None:
         self._result = result = storage.load(path)
         try:
-            self._case = case = choose_case(result, row)
+            case, self.title = choose_case(result, row)
         except InputError as error:
             raise InputError(str(error), path) from None
-        self.title = title_of(case, result)
+        self._case = case
         if command := find_library(case.library).missing():
             raise InputError(f"{self.title} needs a library that is not installed: {command}", path)
         if case.grid:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.data.dataset import Dataset
 from mlbench.experiment.prepare.preprocessor import Preprocessor
 from mlbench.experiment.prepare.target_scale import TargetScale
 from mlbench.refitting.columns import Columns
@@ -35,16 +36,16 @@ class RefittedModel:
         return f"<{self.title}, fitted on {self.training_rows:,} rows>"
 
     def predict(self, rows: Any) -> np.ndarray:
-        return self.predict_encoded(self.encode(rows))
+        return self.predict_encoded(self.encode(self.columns.read(rows)))
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         if self.probabilities_from is None:
             raise AttributeError(f"{self.title} gives no probabilities")
-        return self.predict_proba_encoded(self.encode(rows))
+        return self.predict_proba_encoded(self.encode(self.columns.read(rows)))
 
-    def encode(self, rows: Any) -> Any:
-        """As the estimator takes them."""
-        X = self.columns.values(rows)
+    def encode(self, data: Dataset) -> Any:
+        """What `columns.read` returned, as the estimator takes it."""
+        X = self.columns.values(data)
         return self.setup.lay_out(self.preprocessor.transform(X)) if X.shape[0] else X
 
     def predict_encoded(self, X: Any) -> np.ndarray:
