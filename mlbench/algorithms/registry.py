@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from mlbench.algorithms import spaces
 from mlbench.errors import InputError
 from mlbench.wording import suggestion
 
 OBJECTIVE_TOLERANCE = 1e-3
+BLEND = "stack.average"  # when it is tuned, it chooses its members among the other tuned rows
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Algorithm:
     within the `tolerance` for its parameters for any other. Those with `raw_columns` take nominal
     codes (named in `categorical_features`) and NaN as they are. One that is `traced` has `max_iter`
     and `objective_`, and the page draws its objective against time. `regressor` names a class in
-    the same module, if the algorithm regresses as well as doing its own `task`.
+    the same module, if the algorithm regresses as well as doing its own `task`. `space` has its
+    settings to tune. If it `shares_work`, a search's fits use `algorithms.sharing`.
     """
 
     name: str
@@ -35,6 +38,8 @@ class Algorithm:
     raw_columns: bool = False
     traced: bool = False
     tolerance: Callable[[dict[str, Any]], float] = lambda params: OBJECTIVE_TOLERANCE
+    space: spaces.Space | None = None
+    shares_work: bool = False
 
     @property
     def module(self) -> str:
@@ -63,13 +68,24 @@ def _softmax_gap(params: dict[str, Any]) -> float:
     return math.inf if params.get("alpha") == 0 else gap
 
 
-_softmax = partial(Algorithm, promise="softmax optimum", traced=True, tolerance=_softmax_gap)
+_softmax = partial(
+    Algorithm, promise="softmax optimum", traced=True, tolerance=_softmax_gap, space=spaces.LOGISTIC
+)
 _kmeans = partial(Algorithm, task="cluster", promise="clusters", traced=True)
 
 
 def _neighbours(name: str, path: str, title: str, description: str) -> Algorithm:
     regressor = f"{path.partition(':')[2]}Regressor"
-    return Algorithm(name, path, title, description, regressor=regressor, promise="neighbours")
+    return Algorithm(
+        name,
+        path,
+        title,
+        description,
+        regressor=regressor,
+        promise="neighbours",
+        space=spaces.NEIGHBOURS,
+        shares_work=True,
+    )
 
 
 _ALL = [
@@ -178,6 +194,8 @@ _ALL = [
         "Least squares with a penalty on the weights' squares, solved to its optimum.",
         task="regress",
         promise="ridge optimum",
+        space=spaces.RIDGE,
+        shares_work=True,
     ),
     Algorithm(
         "linear.elastic_net",
@@ -186,6 +204,7 @@ _ALL = [
         "Least squares with penalties that set some weights to zero, by coordinate descent.",
         task="regress",
         traced=True,
+        space=spaces.ELASTIC_NET,
     ),
     Algorithm(
         "svm.smo",
@@ -194,6 +213,8 @@ _ALL = [
         "The exact support vector machine, by sequential minimal optimisation.",
         regressor="SmoSvr",
         promise="dual optimum",
+        space=spaces.KERNEL_SVM,
+        shares_work=True,
     ),
     Algorithm(
         "svm.sgd",
@@ -207,6 +228,7 @@ _ALL = [
         "Linear SVM",
         "A linear SVM for each pair of classes, by dual coordinate descent.",
         traced=True,
+        space=spaces.LINEAR_SVM,
     ),
     Algorithm(
         "svm.newton",
@@ -214,6 +236,7 @@ _ALL = [
         "Linear SVM, Newton",
         "A linear SVM for each class, with the squared hinge, by Newton's method.",
         traced=True,
+        space=spaces.LINEAR_SVM,
     ),
     Algorithm(
         "svm.rks",
@@ -221,6 +244,7 @@ _ALL = [
         "Random-feature SVM",
         "A linear SVM, or ridge, on random features that approximate the RBF kernel.",
         regressor="RandomFeatureRidge",
+        space=spaces.RANDOM_FEATURES,
     ),
     Algorithm(
         "tree.c45",
@@ -228,6 +252,7 @@ _ALL = [
         "C4.5 tree",
         "One decision tree, which takes nominal and missing values as they are.",
         raw_columns=True,
+        space=spaces.C45,
     ),
     Algorithm(
         "tree.cart",
@@ -235,6 +260,7 @@ _ALL = [
         "CART tree",
         "One unpruned binary tree, as scikit-learn grows it.",
         regressor="CartRegressor",
+        space=spaces.CART,
     ),
     Algorithm(
         "forest.random",
@@ -242,6 +268,7 @@ _ALL = [
         "Random forest",
         "The mean of many trees, each grown on a random sample of the rows.",
         regressor="RandomForestRegressor",
+        space=spaces.RANDOM_FOREST,
     ),
     Algorithm(
         "forest.extra",
@@ -249,6 +276,7 @@ _ALL = [
         "Extra trees",
         "The mean of many trees, each of which cuts at random thresholds.",
         regressor="ExtraTreesRegressor",
+        space=spaces.EXTRA_TREES,
     ),
     Algorithm(
         "boost.histogram",
@@ -258,6 +286,8 @@ _ALL = [
         regressor="BoostedRegressor",
         raw_columns=True,
         traced=True,
+        space=spaces.BOOSTING,
+        shares_work=True,
     ),
     Algorithm(
         "calibrate.platt",
@@ -295,6 +325,13 @@ def find(name: str) -> Algorithm:
         advice = suggestion(name, ALGORITHMS, "`mlbench list` names them all.")
         raise InputError(f"{name!r} is not an algorithm. {advice}")
     return ALGORITHMS[name]
+
+
+def space_of(name: str) -> spaces.Space:
+    """Of an algorithm that can be tuned."""
+    space = ALGORITHMS[name].space
+    assert space
+    return space
 
 
 def promise_of(name: str) -> str | None:

@@ -4,12 +4,15 @@ from typing import Any
 
 from mlbench.errors import InputError
 from mlbench.experiment.planning.case import OWN_LIBRARIES
+from mlbench.experiment.search.tuned import Tuned
 from mlbench.report.naming import Names, library_title, row_title
+from mlbench.results.analysis.answer import find_answer, pooled_members, usual_sample
 from mlbench.results.analysis.recommendation import at_full_size, recommend, scored
 from mlbench.results.record import CaseResult, Result
 from mlbench.wording import listed, quoted, suggestion
 
 _MOST_LISTED = 20
+_MOST_MEMBERS = 12
 
 
 def choose_case(result: Result, row: str | None) -> tuple[CaseResult, str]:
@@ -20,7 +23,9 @@ def choose_case(result: Result, row: str | None) -> tuple[CaseResult, str]:
         raise InputError("none of its rows has a score on a target, so none can predict.")
     names = Names(result)
     titles = {case.key: _title(case, names, len(result.datasets) > 1) for case in cases}
-    if row is None:
+    if row is None and (answer := find_answer(result)):
+        cases = [answer.best]
+    elif row is None:
         found = recommend(result)
         is_one_contest = len({(case.dataset, case.metric) for case in cases}) == 1
         if found and is_one_contest:
@@ -63,7 +68,12 @@ def _named(
     )
 
 
-def winning_setting(case: CaseResult) -> dict[str, Any]:
-    """Of a search: the one that won most often."""
-    won = [sample.setting or {} for sample in case.samples]
-    return max(won, key=won.count)
+def tuning_of(case: CaseResult) -> Tuned | None:
+    """What its races chose. A blend pools the heaviest members of all its folds."""
+    tuned = usual_sample(case).tuned
+    if not (tuned and case.is_blend):
+        return tuned
+    members = pooled_members(case)[:_MOST_MEMBERS]
+    total = sum(one.weight for one in members)
+    members = [one.model_copy(update={"weight": one.weight / total}) for one in members]
+    return tuned.model_copy(update={"members": members})

@@ -13,16 +13,19 @@ from mlbench.errors import InputError
 from mlbench.experiment.planning.case import Case
 from mlbench.experiment.planning.plan import allow_imports
 from mlbench.experiment.prepare.preprocessor import Preprocessor
+from mlbench.experiment.prepare.splits import subset
 from mlbench.experiment.search.grids import describe_setting
 from mlbench.peers.imported import import_source
 from mlbench.peers.library import Unsupported
 from mlbench.peers.registry import find_library
-from mlbench.refitting.choice import choose_case, winning_setting
+from mlbench.refitting.choice import choose_case, tuning_of
 from mlbench.refitting.columns import Columns
 from mlbench.refitting.model import RefittedModel
 from mlbench.refitting.training_data import find_data, labelled_rows
 from mlbench.results import storage
+from mlbench.results.analysis.answer import usual_sample
 from mlbench.results.record import CaseResult, Result
+from mlbench.runner.child.searching.blend import library_for, takes_raw_columns
 from mlbench.runner.child.split_cache import View, view_of
 from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.setups import Setup
@@ -55,8 +58,9 @@ class Recipe:
         self._case = case
         if command := find_library(case.library).missing():
             raise InputError(f"{self.title} needs a library that is not installed: {command}", path)
-        if case.grid:
-            self.title += f" ({describe_setting(winning_setting(case))})"
+        self._step = Step(setting=usual_sample(case).setting, tuned=tuning_of(case))
+        if self._step.setting:
+            self.title += f" ({describe_setting(self._step.setting)})"
         allow_imports(_import_paths(result))
         if case.library == "import":
             try:
@@ -72,10 +76,13 @@ class Recipe:
     def fit(self) -> RefittedModel:
         case, prepared, task = self._case, self._prepared, self._case.task_entry
         assert isinstance(task, SupervisedTask)
-        raw = find_library(case.library, case.task).takes_raw_columns(case.algorithm)
+        raw, train = takes_raw_columns(case), labelled_rows(prepared)
+        if self._step.tuned and self._step.tuned.rows:
+            seed = self._result.config.seed
+            train = train.take(subset(task.strata(train.y), self._step.tuned.rows, seed))
         preprocessor = Preprocessor(prepared.attributes, case.scale, raw, fills_any_gap=True)
-        view = view_of(labelled_rows(prepared), None, prepared, case, preprocessor)
-        params, setup = case.params | winning_setting(case), _setup_of(case)
+        view = view_of(train, None, prepared, case, preprocessor)
+        params, setup = case.params | (self._step.setting or {}), _setup_of(case)
         try:
             estimator = self._fitted(case, params, view, setup)
         except Unsupported as error:
@@ -95,8 +102,8 @@ class Recipe:
 
     def _fitted(self, case: Case, params: dict[str, Any], view: View, setup: Setup) -> Any:
         seed, threads = self._result.config.seed, joblib.cpu_count()
-        job = Job(case=case, data=Path(), step=Step(), seed=seed, threads=threads)
-        return Trial(find_library(case.library, case.task), job, params, view, setup).fitted_model()
+        job = Job(case=case, data=Path(), step=self._step, seed=seed, threads=threads)
+        return Trial(library_for(job, view), job, params, view, setup).fitted_model()
 
     def _with_probabilities(
         self, estimator: Any, params: dict[str, Any], view: View, setup: Setup

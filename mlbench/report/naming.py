@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from mlbench.algorithms.registry import ALGORITHMS
+from mlbench.algorithms.registry import ALGORITHMS, space_of
 from mlbench.experiment.planning.case import Case
 from mlbench.experiment.search.grids import describe_setting
 from mlbench.peers.registry import find_library
@@ -27,6 +27,11 @@ def row_title(case: Case) -> str:
         return ALGORITHMS[word].title if word in ALGORITHMS else word
 
     return ", ".join(filter(None, [algorithm.title, " ".join(map(spelled, rest.split()))]))
+
+
+def _family_title(case: Case) -> str:
+    """Among tuned rows it is the family that matters, and not which variant stands for it."""
+    return space_of(case.algorithm).title if case.tune and case.label == case.algorithm else ""
 
 
 def library_title(case: Case) -> str:
@@ -66,8 +71,11 @@ class Names:
         self._has_several_datasets = len(result.datasets) > 1
         self._uses: dict[str, set[tuple[str, str]]] = defaultdict(set)
         settings: dict[str, list[set[str]]] = defaultdict(list)
+        self._families: dict[str, set[str]] = defaultdict(set)
         for case in result.rows:
             self._uses[row_title(case)].add((case.configured_experiment, case.label))
+            if family := _family_title(case):
+                self._families[family].add(row_title(case))
             if not given_name(case):
                 own = case.params | {"scale": case.scale}
                 settings[case.configured_experiment].append(
@@ -88,4 +96,9 @@ class Names:
     def row(self, case: CaseResult) -> str:
         """With its experiment, where the title alone would be ambiguous."""
         title, experiment = row_title(case), self.experiment(case)
+        if (
+            self._families.get(family := _family_title(case)) == {title}
+            and len(self._uses[title]) == 1
+        ):
+            return family
         return f"{title} ({experiment})" if len(self._uses[title]) > 1 and experiment else title

@@ -33,6 +33,14 @@ def score(case: CaseResult) -> str:
     return "" if case.shown_score is None else case.metric_entry.format(case.shown_score)
 
 
+def like_score(value: float, case: CaseResult) -> str:
+    """A difference, with as many decimals as the case's score has."""
+    if "e" in (shown := score(case)):
+        return f"{value:.2g}"
+    size = f"{abs(value):,.{len(shown.partition('.')[2])}f}".removeprefix("0") or "0"
+    return "-" * bool(value < 0 and size.strip("0.")) + size
+
+
 def factor(value: float) -> str:
     return significant(value, 2 if value >= 0.0995 else 1)
 

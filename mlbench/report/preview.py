@@ -31,12 +31,19 @@ def render_plan(plan: Plan) -> str:
         first = rows[0][0]
         words = [given_name(first), *sweep_words(first, len(plan.datasets) > 1)]
         lines += ["", ", ".join(filter(None, words)) or "Algorithms"]
-        lines[-1] += f" (scale: {first.scale})" if first.scale != "none" else ""
+        scales = {row[0].scale for row in rows}
+        lines[-1] += f" (scale: {first.scale})" * (len(scales) == 1 and first.scale != "none")
         lines[-1] += " (classes weigh alike)" * any(row[0].class_weight for row in rows)
         width = max(len(row[0].label) for row in rows)
         for row in rows:
             libraries = ", ".join(library_title(c) for c in row if c.library not in plan.absent)
             params = [f"{key}={json.dumps(value)}" for key, value in row[0].params.items()]
+            params = (
+                ["of the best tuned models"]
+                if row[0].is_blend
+                else params + ["(tuned)"] * row[0].tune
+            )
+            params += [f"(scale: {row[0].scale})"] * (len(scales) > 1 and row[0].scale != "none")
             params += [f"{key} in {json.dumps(one)}" for key, one in (row[0].grid or {}).items()]
             params += ["(warm start)"] * any(case.warm_start for case in row)
             lines.append(f"  {row[0].label:{width}}  [{libraries}]  {' '.join(params)}".rstrip())

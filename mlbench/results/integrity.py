@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.metrics.registry import BY_LOSS_NAME, METRICS
 from mlbench.peers.registry import LIBRARY_NAMES
 from mlbench.results import packing
@@ -17,6 +18,7 @@ from mlbench.tasks.registry import TASK_NAMES
 Damage = tuple[str, str]
 
 _LIBRARIES = (*LIBRARY_NAMES, "import")
+_TUNABLE = {name for name, one in ALGORITHMS.items() if one.space}
 _LARGEST = 1e18
 # By a field's name, wherever it stands. A number that is not listed must not be negative.
 _RANGES: dict[str, tuple[float, float]] = {
@@ -24,8 +26,12 @@ _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("rows", "threads", "cores", "max_iter"), (1, _LARGEST)),
     **{name: (one.bounds[0] - 1e-6, one.bounds[1] + 1e-6) for name, one in METRICS.items()},
     **dict.fromkeys(("jackknife", "extent", "points"), (-math.inf, math.inf)),
+    **dict.fromkeys(("score", "loss", "biases", "importance"), (-math.inf, math.inf)),
+    **dict.fromkeys(("confusion", "factors"), (0, math.inf)),
     **dict.fromkeys(("peak_memory_bytes", "work"), (-_LARGEST, _LARGEST)),
-    **dict.fromkeys(("loading", "preparing", "warming_up", "compiling"), (-_LARGEST, _LARGEST)),
+    **dict.fromkeys(
+        ("loading", "preparing", "warming_up", "compiling", "searching"), (-_LARGEST, _LARGEST)
+    ),
 }
 _CHECKED_ELSEWHERE = ("config", "published", "params", "setting", "grid", "thread_pools")
 
@@ -68,6 +74,8 @@ def _in_case(case: CaseResult) -> Iterator[Damage]:
         seconds = getattr(case, name)
         if seconds is not None and len(seconds) < len(case.samples):
             yield name, "it has fewer times than there are samples"
+    if case.tune and not case.is_blend and case.algorithm not in _TUNABLE:
+        yield "tune", "its algorithm has no settings to try"
     if case.grid and not all(case.grid.values()):
         yield "grid", "a parameter has no values"
     for name in ("classes", "confidence") if case.regions else ():
@@ -92,6 +100,13 @@ def _in_sample(sample: Sample, case: CaseResult) -> Iterator[Damage]:
         found = _unpacked(packing.unpack_mistakes, sample.mistakes)
         if found is None or len(found) != (sample.test_rows or len(found)):
             yield "mistakes", "it does not hold one value for each test row"
+    if case.tune and sample.tuned is None:
+        yield "tuned", "it is missing"
+    if case.is_blend and sample.tuned and not sample.tuned.members:
+        yield "tuned.members", "a blend must have some"
+    matrix = (sample.explanation and sample.explanation.confusion) or []
+    if any(len(row) != len(matrix) for row in matrix):
+        yield "explanation.confusion", "it is not square"
     if sample.pairs is not None and _unpacked(packing.unpack_pairs, sample.pairs) is None:
         yield "pairs", "it cannot be unpacked"
 

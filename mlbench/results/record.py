@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mlbench.experiment.config.published import Published
 from mlbench.experiment.planning.case import Case
+from mlbench.experiment.search.tuned import Tuned
 from mlbench.metrics.registry import METRIC_NAMES, METRICS, Metric
 
 Status = Literal["ok", "partial", "timeout", "budget", "memory", "failed", "skipped"]
+MOST_EXPLAINED_CLASSES, MOST_EXPLAINED_COLUMNS = 50, 300
 NOT_STARTED = "it never started, as too little time was left; raise --budget to include it"
 
 
@@ -35,6 +37,15 @@ class Scored(BaseModel):
         setattr(self, metric.name, score)
 
 
+class Explanation(BaseModel):
+    """`confusion` has the test rows' weight for each true class, and within it each predicted one.
+    `importance` is the rise in loss when a column is shuffled among `shuffled_rows` of them."""
+
+    confusion: list[list[float]] | None = None
+    importance: dict[str, float] | None = None
+    shuffled_rows: int | None = None
+
+
 class Sample(Scored):
     """One fit and predict, apart from its times.
 
@@ -52,6 +63,8 @@ class Sample(Scored):
     test_rows: int | None = None
     setting: dict[str, Any] | None = None
     search_seconds: float | None = None
+    tuned: Tuned | None = None
+    explanation: Explanation | None = None
     cpu_seconds: float | None = None
     waiting_seconds: float | None = None
     busy: bool = False
@@ -186,6 +199,7 @@ class DatasetRecord(BaseModel):
     columns: int
     nominal_columns: int | None = None
     classes: int | None
+    labels: list[str] | None = None
     dtype: str
     sparse: bool = False
     weighted: bool = False
@@ -235,6 +249,7 @@ class Overheads(BaseModel):
     preparing: float = 0
     warming_up: float = 0
     compiling: float = 0
+    searching: float = 0
 
     def add(self, other: "Overheads") -> None:
         for name, seconds in other:

@@ -3,10 +3,12 @@
 Work goes in the order of its value: the yardstick, a figure for each algorithm, their twins in
 other libraries, and then repeats. Before each sample, the time left is divided afresh among the
 rows of its turn. Those that have shown their pace keep what they need, up to an equal share. What
-quick rows leave goes to slow ones. A search is one row, whose settings divide its share.
+quick rows leave goes to slow ones. A grid is one row, whose settings divide its share.
+The tuned rows of an experiment pool their shares in a race.
 Compiling kernels for the first time is not charged.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,7 +16,7 @@ from dataclasses import dataclass, field
 from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.timing import median_time
 from mlbench.results.record import NOT_STARTED, CaseResult
-from mlbench.runner.protocol import Job, Reply
+from mlbench.runner.protocol import Job, Reply, SearchOrder
 from mlbench.runner.schedule import settings_by_row, turns_by_value
 
 OVER_BUDGET = "it needs more than its share of the budget; raise --budget to include it"
@@ -88,6 +90,14 @@ class Budget:
     def remaining(self) -> float | None:
         return self._left() if self.is_set else None
 
+    def share_of(self, rows: list[CaseResult]) -> float:
+        """What the rows of a race may take together, if every row that is owed gets as much."""
+        if not self.is_set:
+            return math.inf
+        racing = {row.key for row in rows}
+        others = [row for row in self._owed() if row.key not in racing and not row.is_yardstick]
+        return self._left() * len(racing) / (len(racing) + len(others))
+
     def has_time_for(self, seconds: float) -> bool:
         """Whether work that is not owed, such as a retake, may take so long."""
         return not self.is_set or _CAUTION * seconds < self._left() / (1 + len(self._owed()))
@@ -96,8 +106,17 @@ class Budget:
         """Whether this row, and every one that is quicker, can go round again."""
         if not self.is_set:
             return True
-        costs, own = [_cost(row) for row in self._rows() if row.status == "partial"], _cost(case)
-        return _CAUTION * sum(cost for cost in costs if cost <= own) < self._left()
+        waiting = [row for row in self._rows() if row.status == "partial"]
+        costs = {row.key: _cost(row) for row in waiting}
+        if case.races and case.folds:  # new folds need a new race, which all its rows enter
+            raced = [row for row in waiting if row.races and row.experiment == case.experiment]
+            searches = [one.search_seconds or 0 for row in raced for one in row.samples]
+            rounds = len(case.samples) / case.samples_a_repeat
+            return (
+                2 * (sum(searches) / rounds + sum(costs[row.key] for row in raced)) < self._left()
+            )
+        own = _cost(case)
+        return _CAUTION * sum(cost for cost in costs.values() if cost <= own) < self._left()
 
     def _case(self, key: Key) -> CaseResult:
         return self._cases[self._places[key]]
@@ -115,7 +134,9 @@ class Budget:
         left = self._left()
         if job.step.diagnostic:
             return left if left > _FITS_A_DIAGNOSTIC * case.fit_seconds[0] else 0
-        if row.measured:
+        if isinstance(job.step.search, SearchOrder) and job.step.search.seconds:
+            return job.step.search.seconds
+        if row.measured or row.races:  # a race shares out its own time
             return left
         share, most = self._share(row)
         if case is not row:

@@ -21,7 +21,8 @@ def take_diagnostics(
     for case in cases:
         if case.setting is not None or not case.measured:
             continue
-        step = Step(fold=0 if case.folds else None, setting=case.samples[0].setting)
+        first = case.samples[0]
+        step = Step(fold=0 if case.folds else None, setting=first.setting, tuned=first.tuned)
         if case.dataset in flat and case.regions is None:
             reply = execute(case, step.model_copy(update={"diagnostic": "regions"}))
             case.regions = reply.regions
@@ -35,6 +36,6 @@ def take_diagnostics(
 def _is_traced(case: CaseResult, wanted: bool | None) -> bool:
     if not (find_library(case.library).is_traceable and ALGORITHMS[case.algorithm].traced):
         return False
-    if case.objective is None or case.warm_start or case.grid:
+    if case.objective is None or case.warm_start or case.grid or case.tune:
         return False
     return statistics.median(case.fit_seconds) <= QUICK_SECONDS if wanted is None else wanted

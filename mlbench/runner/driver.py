@@ -11,6 +11,7 @@ from mlbench.runner.budget import Budget
 from mlbench.runner.diagnostics import take_diagnostics
 from mlbench.runner.executors.executor import Executor
 from mlbench.runner.protocol import Job, Reply, Step
+from mlbench.runner.racing import Racing, Standings
 from mlbench.runner.retakes import Retakes
 from mlbench.runner.schedule import Entered, Schedule
 
@@ -22,6 +23,7 @@ class Listener:
     def tick(self, activity: str) -> None: ...
     def received(self, case: CaseResult, reply: Reply, host: str) -> None: ...
     def entered(self, case: CaseResult, reply: Reply) -> None: ...
+    def searched(self, reply: Reply) -> None: ...
 
 
 @dataclass
@@ -40,12 +42,15 @@ class Driver:
     def take_samples(self, cases: list[CaseResult], repeats: int) -> None:
         budget, starmap = self.budget, self.executor.starmap
         schedule = Schedule(
-            cases, repeats, self._execute, budget.may_repeat, starmap, budget.is_set
+            cases, repeats, self._execute, budget.may_repeat, starmap, budget.is_set, self._race
         )
         self._pass_on(schedule.take_samples())
 
     def take_diagnostics(self, cases: list[CaseResult], datasets: list[DatasetRecord]) -> None:
         self._pass_on(take_diagnostics(cases, datasets, self.plan.config.trace, self._execute))
+
+    def _race(self, rows: list[CaseResult], step: Step, splits: int) -> Standings:
+        return Racing(rows, step, splits, self._execute, self.budget).standings()
 
     def _pass_on(self, entered: Iterable[Entered]) -> None:
         for case, reply in entered:
@@ -70,6 +75,9 @@ class Driver:
             return reply
 
         listener.began(case)
+        if step.search:
+            listener.searched(reply := sample())
+            return reply
         if self.retakes is None or case.setting:  # one of a search's fits is not worth the pause
             return sample()
         return self.retakes.take(sample, self.budget.has_time_for)

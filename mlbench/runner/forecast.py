@@ -49,6 +49,7 @@ class Forecast:
 
 
 def _pace(case: CaseResult) -> float:
-    """Without its search, whose settings are cases of their own."""
+    """Without a grid's search, whose settings are cases of their own. Each fold has a race."""
     searching = sum(sample.search_seconds or 0 for sample in case.samples)
+    searching *= (-1 if case.folds else 0) if case.tune else 1
     return (sum(case.fit_seconds) + sum(case.predict_seconds or []) - searching) / len(case.samples)

@@ -74,6 +74,9 @@ class Ledger(Listener):
             self._spool.add(case, reply)
         self._observer.ended(case, reply)
 
+    def searched(self, reply: Reply) -> None:
+        self.result.overhead_seconds.add(reply.overheads)
+
     def start_over(self, experiment: str) -> None:
         for at, case in enumerate(self._plan.cases):
             if case.experiment == experiment and case.library not in self._plan.absent:

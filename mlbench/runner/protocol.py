@@ -5,7 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from mlbench.algorithms.spaces import Shape
 from mlbench.experiment.planning.case import Case
+from mlbench.experiment.search.entrant import Sizes
+from mlbench.experiment.search.tuned import Attempt, Member, Tuned
 from mlbench.results.record import (
     LibraryRecord,
     Measurement,
@@ -15,7 +18,31 @@ from mlbench.results.record import (
     TracePoint,
 )
 
-Stage = Literal["starting", "preparing", "warming up", "timing", "scoring"]
+Stage = Literal["starting", "preparing", "warming up", "searching", "timing", "scoring"]
+
+
+class SearchOrder(BaseModel):
+    """Score these settings on the inner folds, each fitted on a subset of `rows` or on all. With
+    none, the worker only describes the folds."""
+
+    settings: list[dict[str, Any]] = []
+    rows: int | None = None
+    seconds: float | None = None
+
+
+class Offer(BaseModel):
+    """A possible member of a blend, the subset that it was `tried_on`, and its likely time."""
+
+    member: Member
+    tried_on: int | None
+    seconds: float
+
+
+class BlendOrder(BaseModel):
+    """Choose a blend whose members take `seconds` together."""
+
+    offers: list[Offer]
+    seconds: float | None = None
 
 
 class Step(BaseModel):
@@ -24,7 +51,8 @@ class Step(BaseModel):
     `start` names the warm state to begin from, and `keep` the one to leave. A fit on all rows
     leaves one for each fold, named by `fold_state`. States are files in the job's `data`.
     With `diagnostic` it is no sample: the worker draws a trace or a map, or only compiles the
-    case's kernels, and nothing is timed.
+    case's kernels, and nothing is timed. Nor is a `search`, which is one step of a race. `tuned` is
+    that race's outcome, and its winner gets `explanation_seconds` after its sample.
     """
 
     repeat: int = 0
@@ -34,6 +62,9 @@ class Step(BaseModel):
     start: str | None = None
     keep: str | None = None
     diagnostic: Literal["trace", "regions", "compile"] | None = None
+    search: BlendOrder | SearchOrder | None = None
+    tuned: Tuned | None = None
+    explanation_seconds: float | None = None
 
 
 def fold_state(name: str, fold: int) -> str:
@@ -67,7 +98,8 @@ class Reply(BaseModel):
     """`uncached_seconds` went on compiling kernels that were not in the cache.
 
     A case's first reply has `library`, in `imported` the place of each top-level module, and in
-    `choice` the setup that it runs in. `predictions` is a packed `Predicted`.
+    `choice` the setup that it runs in. `predictions` is a packed `Predicted`. A search's order
+    is answered with `shape` and `sizes`, with `attempts`, or with the `tuned` blend.
     """
 
     status: Status = "ok"
@@ -81,6 +113,10 @@ class Reply(BaseModel):
     trace: list[TracePoint] | None = None
     regions: Regions | None = None
     predictions: str | None = None
+    shape: Shape | None = None
+    sizes: Sizes | None = None
+    attempts: list[Attempt] = []
+    tuned: Tuned | None = None
     uncached_seconds: float = 0
     stopped_after: float | None = None
 

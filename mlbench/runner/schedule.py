@@ -4,19 +4,25 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from mlbench.algorithms.registry import space_of
 from mlbench.experiment.planning.case import Key
 from mlbench.experiment.search.grids import GridSearch, describe_setting
 from mlbench.experiment.search.search import Candidate, Setting
+from mlbench.experiment.search.tuned import Tuned
 from mlbench.results.analysis.timing import DISTURBED_SHARE
-from mlbench.results.record import CaseResult, Measurement
+from mlbench.results.record import CaseResult, Measurement, Overheads, Status
 from mlbench.runner.protocol import Reply, Step, fold_state
+from mlbench.runner.racing import Standings
 
 SLOW_SECONDS = 60
+_UNCHARGED = {"overheads": Overheads()}  # a race's replies have been counted already
 
 Execute = Callable[[CaseResult, Step], Reply]
 Order = tuple[CaseResult, Step]
 Starmap = Callable[[Execute, list[Order]], Iterable[Reply]]
 Entered = tuple[CaseResult, Reply]
+# From an experiment's tuned rows, a split, and how many splits are left, counting that one.
+HoldRace = Callable[[list[CaseResult], Step, int], Standings]
 
 
 def wanted_samples(case: CaseResult, repeats: int) -> int:
@@ -44,7 +50,7 @@ def turns_by_value(cases: list[CaseResult]) -> list[list[CaseResult]]:
     seen = set()
     for case in cases:
         if case.setting is None:
-            is_twin = case.key[:2] in seen
+            is_twin = bool(case.tuned_in) if case.tune else case.key[:2] in seen
             seen.update([] if case.status == "skipped" else [case.key[:2]])
             turns[0 if case.is_yardstick else 1 + is_twin].append(case)
     return turns
@@ -55,7 +61,7 @@ class Schedule:
 
     Samples that a case already has are not taken again. `starmap` gets those that may run at the
     same time. With `by_value`, the first repeat takes the most useful rows first, in case time
-    runs out.
+    runs out. `race` is needed only for tuned rows.
     """
 
     def __init__(
@@ -66,7 +72,9 @@ class Schedule:
         may_repeat: Callable[[CaseResult], bool] = lambda case: True,
         starmap: Starmap = itertools.starmap,
         by_value: bool = False,
+        race: HoldRace | None = None,
     ) -> None:
+        self._race = race
         self._cases, self._repeats, self._execute = cases, repeats, execute
         self._may_repeat, self._starmap, self._by_value = may_repeat, starmap, by_value
         self._states = {case.key: f"state-{number}" for number, case in enumerate(cases)}
@@ -92,17 +100,59 @@ class Schedule:
                 step = Step(repeat=repeat, keep=self._states[case.key])
                 yield self._enter(case, self._execute(case, step))
         for number in range(max(case.folds or 1 for case in cases) if cases else 0):
-            for case in _waiting(cases):
-                place = repeat * case.samples_a_repeat + case.starts_from_all_rows + number
-                if number >= (case.folds or 1) or place < len(case.samples):
-                    continue
-                step = Step(repeat=repeat, fold=number if case.folds else None)
+            due = [case for case in _waiting(cases) if _is_due(case, repeat, number)]
+            racing = [case for case in due if case.races and (case.folds or not case.samples)]
+            if racing:
+                yield from self._tune(racing, _step(racing[0], repeat, number))
+            raced = {case.key for case in racing}
+            others = (case for case in due if case.key not in raced)
+            for case in sorted(others, key=lambda case: bool(case.tuned_in)):
+                step = _step(case, repeat, number)
                 if case.grid:
                     yield from self._search(case, step)
-                    continue
-                if case.starts_from_all_rows:
-                    step.start = fold_state(self._states[case.key], number)
-                yield self._enter(case, self._execute(case, step))
+                elif case.tune:
+                    yield self._enter(case, self._as_tuned_before(case, step))
+                else:
+                    if case.starts_from_all_rows:
+                        step.start = fold_state(self._states[case.key], number)
+                    yield self._enter(case, self._execute(case, step))
+
+    def _tune(self, due: list[CaseResult], step: Step) -> Iterator[Entered]:
+        """Race, and then take the samples best first, in case time runs out. A row that has its
+        sample from an earlier run still races, since the blend and the winner depend on it."""
+        assert self._race
+        rivals = (one for one in self._cases if one.races and one.experiment == due[0].experiment)
+        rows = [one for one in rivals if one.status in ("ok", "partial")]
+        found = self._race(rows, step, (due[0].folds or 1) - (step.fold or 0))
+        for row in sorted(due, key=lambda row: found.loss_of(row.key)):
+            if row.key not in found.steps:
+                yield self._enter(row, found.failures[row.key].model_copy(update=_UNCHARGED))
+                continue
+            reply = self._fit_tuned(row, found.steps[row.key])
+            if reply.measurement:
+                reply.measurement.sample.search_seconds = found.seconds.get(row.key, 0)
+            yield self._enter(row, reply)
+
+    def _as_tuned_before(self, case: CaseResult, step: Step) -> Reply:
+        """With the setting that won on the same training rows, in this library or in another."""
+        key = case.experiment, case.label, case.tuned_in or case.library
+        source = next(one for one in self._cases if one.key == key)
+        if (place := len(case.samples) if case.folds else 0) >= len(source.samples):
+            status: Status = "budget" if source.status in ("ok", "budget") else "skipped"
+            return Reply(status=status, reason=f"no setting won in {source.library}")
+        won = source.samples[place]
+        assert won.tuned
+        step.setting, step.tuned = won.setting, won.tuned.model_copy(update={"attempts": []})
+        if case.tuned_in:
+            own = space_of(case.algorithm).not_for_peers
+            step.setting = {key: one for key, one in (won.setting or {}).items() if key not in own}
+            step.tuned = Tuned(rows=won.tuned.rows, is_cut_short=won.tuned.is_cut_short)
+        return self._fit_tuned(case, step)
+
+    def _fit_tuned(self, case: CaseResult, step: Step) -> Reply:
+        if found := (reply := self._execute(case, step)).measurement:
+            found.sample.setting, found.sample.tuned = step.setting, step.tuned
+        return reply
 
     def _search(self, row: CaseResult, step: Step) -> Iterator[Entered]:
         """Score settings on folds of the training rows, then fit and test the best."""
@@ -170,6 +220,15 @@ class Schedule:
             case.status, case.reason, case.traceback = reply.status, reply.reason, reply.traceback
             case.stopped_after = reply.stopped_after
         return case, reply
+
+
+def _is_due(case: CaseResult, repeat: int, fold: int) -> bool:
+    place = repeat * case.samples_a_repeat + case.starts_from_all_rows + fold
+    return fold < (case.folds or 1) and place >= len(case.samples)
+
+
+def _step(case: CaseResult, repeat: int, fold: int) -> Step:
+    return Step(repeat=repeat, fold=fold if case.folds else None)
 
 
 def _waiting(cases: list[CaseResult]) -> list[CaseResult]:

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.experiment.planning.plan import Plan
 from mlbench.experiment.prepare.sources import load_prepared
 from mlbench.experiment.prepare.splits import Split, fold_of_rows
-from mlbench.results.record import DatasetRecord
+from mlbench.results.record import MOST_EXPLAINED_CLASSES, DatasetRecord
 from mlbench.runner.child.diagnostics import scatter_of
 from mlbench.runner.predictions.spool import Spool
+from mlbench.tasks.task import Task
 
 
 def stage_datasets(
@@ -29,6 +31,14 @@ def stage_datasets(
     return folders, records
 
 
+def _labels(prepared: PreparedData, task: Task) -> list[str] | None:
+    origin = prepared.origin
+    labels = task.labels(origin.target, origin.ys) if origin else None
+    if labels is None or len(labels) > MOST_EXPLAINED_CLASSES:
+        return None
+    return [f"{one:.15g}" if isinstance(one, float) else str(one) for one in labels.tolist()]
+
+
 def stage_dataset(plan: Plan, name: str, folder: Path, spool: Spool | None = None) -> DatasetRecord:
     data, seed = plan.datasets[name], plan.config.seed
     cases = [case for case in plan.cases if case.dataset == name]
@@ -36,7 +46,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path, spool: Spool | None = Non
     task = max((case.task_entry for case in cases), key=lambda task: task.is_supervised)
     loaded = plan.loaded.pop(name, None)
     prepared, notes = loaded or load_prepared(data, seed, task, bool(plan.tasks.get(name)))
-    search_folds = max(case.search_folds or 0 for case in cases)
+    search_folds = max((case.search_folds or 0 for case in cases if not case.tune), default=0)
     if prepared.units < 2 * search_folds:
         raise InputError(f"it is too small to search on {search_folds} folds.", data.train or name)
     if spool and prepared.origin:
@@ -59,6 +69,7 @@ def stage_dataset(plan: Plan, name: str, folder: Path, spool: Spool | None = Non
         columns=train.X.shape[1],
         nominal_columns=len(prepared.nominal),
         classes=len(np.unique(train.y)) if task.has_classes else None,
+        labels=_labels(prepared, task),
         dtype=data.dtype,
         sparse=sparse.issparse(train.X),
         weighted=train.weights is not None,

@@ -1,17 +1,17 @@
 """The experiments that a task proposes for a data file, in a config's own words."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from mlbench.algorithms.registry import BLEND
 from mlbench.data.prepared import PreparedData
 
 _FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
 _MOST_EXACT_SVM_ROWS = 50_000
-_FEW_ROWS = 2000
+_INNER_FOLDS = 4
 _SEARCHES = "knn.brute", "knn.kd_tree", "knn.filtered"
 _MOST_KD_TREE_COLUMNS, _FEWEST_FILTERED_ROWS = 16, 10_000
 
@@ -40,9 +40,10 @@ def row(name: str, **params: Any) -> dict[str, Any]:
     return {"name": name} | ({"params": params} if params else {})
 
 
-def best_of(name: str, *others: str, **params: Any) -> dict[str, Any]:
-    """A row that `others` could also fill, with the same parameters, though more slowly."""
-    return row(name, **params) | {"others": [other for other in others if other != name]}
+def tuned(name: str, *others: str, scale: str = "none") -> dict[str, Any]:
+    """A row that `others` could also fill, though more slowly."""
+    found = {"name": name, "tune": True, "others": [other for other in others if other != name]}
+    return found | ({} if scale == "none" else {"scale": scale})
 
 
 def folds_by_size(prepared: PreparedData) -> int | None:
@@ -58,26 +59,21 @@ def encoded_width(prepared: PreparedData) -> int:
     return prepared.train.X.shape[1] + extra
 
 
-def local_families(
-    prepared: PreparedData, keys: dict[str, Any], kernel_row: Callable[..., dict[str, Any]]
-) -> list[Family]:
-    """Neighbours and kernels. They may be slow, so they belong at the end of a suite."""
-    rows = len(prepared.train.y)
+def race(prepared: PreparedData, linear: list[list[str]], tree: str) -> Family:
+    """Every family, tuned, and their blend. Each of `linear` has a family's variants."""
+    rows, scale = len(prepared.train.y), choose_scale(prepared)
     search = "knn.filtered" if rows >= _FEWEST_FILTERED_ROWS else "knn.brute"
     search = "knn.kd_tree" if encoded_width(prepared) <= _MOST_KD_TREE_COLUMNS else search
-    neighbours = best_of(search, *_SEARCHES, n_neighbors=1 if rows < 50 else 5)
-    why = "gamma follows the columns' variance. More rows bear a larger C."
-    kernel = {"C": 1.0 if rows <= _FEW_ROWS else 4.0, "gamma": "scale"}
-    if rows <= _MOST_EXACT_SVM_ROWS:
-        both = [neighbours, kernel_row("svm.smo", **kernel)]
-        return [Family("Neighbours and kernels", why, both, keys)]
-    why += " scikit-learn's counterpart would take 30 kB a row."
-    return [
-        Family(
-            "Kernels", why, [kernel_row("svm.rks", **kernel)], keys | {"libraries": ["mlbench"]}
-        ),
-        Family("Neighbours", "The search is exact.", [neighbours], keys),
+    kernels = ["svm.smo", "svm.rks"] if rows <= _MOST_EXACT_SVM_ROWS else ["svm.rks", "svm.smo"]
+    algorithms = [
+        *(tuned(*variants, scale=scale) for variants in linear),
+        *map(tuned, ["boost.histogram", tree, "forest.random", "forest.extra"]),
+        tuned(search, *_SEARCHES, scale=scale),
+        tuned(*kernels, scale=scale),
+        tuned(BLEND) | {"label": "Blend"},
     ]
+    why = "Settings are chosen on folds of the training rows. The last row blends the best models."
+    return Family("Tuned", why, algorithms, {"search_folds": _INNER_FOLDS})
 
 
 def choose_scale(prepared: PreparedData) -> str:

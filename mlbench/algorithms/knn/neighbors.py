@@ -9,6 +9,7 @@ from mlbench.algorithms.base import COUNT, Classifier, Regressor, Supervised, is
 from mlbench.algorithms.knn.duplicates import expand, find_duplicates
 from mlbench.algorithms.knn.nearest import Nearest, nothing_found
 from mlbench.algorithms.linear.scores import winners
+from mlbench.algorithms.sharing import is_sharing, shared
 from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.rows import Rows, take
 
@@ -34,6 +35,12 @@ class NeighborSearch(Supervised):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        means = self.get_params() | {"n_neighbors": None} if is_sharing() else None
+        first = shared("index", means, lambda: self._indexed(X, y, sample_weight))
+        self.__dict__.update(vars(first), n_neighbors=self.n_neighbors, work_=dict(first.work_))
+        return self
+
+    def _indexed(self, X: Any, y: Any, sample_weight: Any) -> Self:
         rows, self._target = self._training_set(X, y)
         weights = None if sample_weight is None else checked_weights(sample_weight, rows)
         self._weights = None if weights is None else weights / weights.max()
@@ -58,15 +65,23 @@ class NeighborSearch(Supervised):
             why = ". Rows of no weight do not count" * (self.n_samples_fit_ < len(self._target))
             why += ". A row is not its own neighbour" * (X is None)
             raise ValueError(f"n_neighbors must be from 1 to n_samples = {available}, not {k}{why}")
-        nearest = nothing_found(queries.shape[0], k + (X is None))
-        found = nearest
+        nearest = self._nearest(queries, k + (X is None))
+        distances2, rows = _without_self(nearest) if X is None else nearest
+        return (np.sqrt(distances2), rows) if return_distance else rows
+
+    def _nearest(self, queries: Rows, k: int) -> Nearest:
+        """In a search, those that were found for a larger k serve."""
+        known: list[Nearest] = shared("neighbours", None, list)
+        if known and known[0].rows.shape[1] >= k:
+            return Nearest(*(np.ascontiguousarray(part[:, :k]) for part in known[0]))
+        found = nearest = nothing_found(queries.shape[0], k)
         if self._duplicates:
-            found = nothing_found(queries.shape[0], min(k + (X is None), self._rows.shape[0]))
+            found = nothing_found(queries.shape[0], min(k, self._rows.shape[0]))
         self.work_.update(self._search(queries, found))
         if self._duplicates:
             expand(self._duplicates, found, nearest)
-        distances2, rows = _without_self(nearest) if X is None else nearest
-        return (np.sqrt(distances2), rows) if return_distance else rows
+        known[:] = [nearest]
+        return nearest
 
     def vote(self, neighbours: np.ndarray) -> np.ndarray:
         """The predictions that follow from `kneighbors`' row numbers."""

@@ -63,7 +63,7 @@ class Progress:
         self._ends_at_limit = bool(left and left.is_limit)
 
     def began(self, case: Case, samples_left: int) -> None:
-        self._began = self._logged = time.monotonic()
+        self._began = time.monotonic()
         self._total = samples_left and self._done + samples_left
         self._heading = self._heading_of(case)
         if self._is_live:
@@ -82,6 +82,7 @@ class Progress:
 
     def ended(self, case: Case, reply: Reply) -> None:
         heading, self._done = self._heading_of(case), self._done + 1
+        self._logged = time.monotonic()
         if not self._is_live:
             what = (
                 numbers.duration(reply.measurement.seconds) if reply.measurement else reply.status

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.algorithms.registry import BLEND
 from mlbench.data import limits
 from mlbench.data.dataset import Dataset, Numbered
 from mlbench.errors import InputError
@@ -27,6 +28,7 @@ from mlbench.tasks.task import SupervisedTask, Task
 from mlbench.wording import quoted
 
 DEFAULT_BUDGET = 120
+OURS = ("mlbench",)
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,18 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
         _chosen(suite.families, options, task.name),
     )
     defaults = {key: field.default for key, field in Config.model_fields.items()}
+    compares_times = not task.is_supervised or set(options.libraries or ()) - {*OURS}
     config = {
         "name": file.name.partition(".")[0] or "run",
         "data": _described(data, path.parent.resolve(), task.is_supervised),
         "task": task.name if task.is_supervised and (asked or task.name != DEFAULT_TASK) else None,
         "metric": suite.metric,
-        "libraries": list(options.libraries or defaults["libraries"]),
+        "libraries": list(
+            options.libraries or (OURS if task.is_supervised else defaults["libraries"])
+        ),
         "baseline": options.baseline,
         "budget": options.budget or DEFAULT_BUDGET,
-        "repeats": options.repeats or defaults["repeats"],
+        "repeats": options.repeats or (defaults["repeats"] if compares_times else 1),
         "threads": options.threads,
         "timeout": options.timeout,
         "seed": options.seed or defaults["seed"],
@@ -111,8 +116,8 @@ def _chosen(families: list[Family], options: Overrides, task: str) -> list[Famil
         family.algorithms = [
             row for row in family.algorithms if is_picked(names(row), options.only)
         ]
-        if options.libraries:
-            family.keys.pop("libraries", None)
+        if [row["name"] for row in family.algorithms] == [BLEND]:
+            raise InputError("the blend needs other rows, and --only leaves it none.")
     return [family for family in families if family.algorithms]
 
 

@@ -91,6 +91,8 @@ class Entry(Section):
     against: Name | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     grid: Grid = Field(default_factory=dict)
+    tune: bool = False
+    scale: Scale | None = None
     warm_start: bool | None = None
 
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from mlbench.algorithms.registry import BLEND
 from mlbench.metrics.registry import BY_LOSS_NAME, Metric
 from mlbench.tasks.registry import find_task
 from mlbench.tasks.task import Task
@@ -22,6 +23,8 @@ class Case(BaseModel):
     `against` is the label of the row that its speed-up is against, if the config names one.
     A search is a case with a `grid`, and one more case for each `setting` of it. Those name the
     first in `setting_of`, and are scored on `search_folds` folds of the training rows.
+    A case that has `tune` is raced against its experiment's other such cases, on `search_folds`
+    folds too. If it is `tuned_in` another library, it only fits the setting that won there.
     An experiment that runs on several datasets, sizes or thread counts becomes one for each, and
     `series` keeps the name that they share. `rows` and `threads` are set only by such a sweep.
     """
@@ -46,6 +49,8 @@ class Case(BaseModel):
     setting: dict[str, Any] | None = None
     setting_of: str | None = None
     search_folds: int | None = None
+    tune: bool = False
+    tuned_in: str | None = None
     series: str | None = None
     rows: int | None = None
     threads: int | None = None
@@ -74,6 +79,14 @@ class Case(BaseModel):
         return yardstick is not None and yardstick.algorithm == self.algorithm
 
     @property
+    def races(self) -> bool:
+        return self.tune and self.tuned_in is None
+
+    @property
+    def is_blend(self) -> bool:
+        return self.tune and self.algorithm == BLEND
+
+    @property
     def configured_experiment(self) -> str:
         """The name that its experiment has in the config."""
         return self.series or self.experiment
@@ -89,4 +102,5 @@ class Case(BaseModel):
 
     @property
     def samples_a_repeat(self) -> int:
-        return (self.folds or 1) * (self.search_folds or 1) + self.starts_from_all_rows
+        inner = 1 if self.tune else self.search_folds or 1
+        return (self.folds or 1) * inner + self.starts_from_all_rows

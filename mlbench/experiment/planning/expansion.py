@@ -29,6 +29,8 @@ class Promises:
         key: Any
         if experiment.agree:
             case.promise, key = "predictions", case.experiment
+        elif variant.tune:
+            return
         elif promise and not variant.grid and (promise != "neighbours" or predicts_classes):
             shared = sorted(self._shared[promise, case.task])
             settings = [variant.settings[name] for name in shared]
@@ -44,6 +46,8 @@ def libraries_for(variant: Variant, libraries: list[str]) -> list[str]:
     name, settings = variant.interface.name, settings_of(variant.grid)
     if ":" in name:
         return ["import"]
+    if variant.is_blend:
+        return [name for name in libraries if name == "mlbench"]
     return [
         library.name
         for library in (find_library(one, variant.interface.task.name) for one in libraries)
@@ -69,13 +73,15 @@ def cases_of(
         library=library,
         params=variant.own_params | variant.params if is_own else variant.params,
         task=task.name,
-        scale=experiment.scale,
+        scale=variant.scale,
         scales_target=task.has_quantities and scales_target,
         metric=metric.loss_name,
         against=variant.against,
         folds=folds if task.is_supervised else None,
         warm_start=variant.warm_start and is_own and not variant.grid,
         grid=variant.grid or None,
+        tune=variant.tune,
+        search_folds=experiment.search_folds if variant.tune else None,
     )
     # With equal weights there is no largest class to guess, and any guess scores alike.
     if experiment.class_weight == "balanced" and task.has_classes and not case.is_yardstick:

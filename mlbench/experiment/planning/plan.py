@@ -80,12 +80,24 @@ def plan_document(document: Document, overrides: Overrides) -> Plan:
             _add_cases(plan, experiment, point, variant, promises)
             if len(plan.cases) > MAX_CASES:
                 raise InputError(f"it expands to more than {MAX_CASES:,} cases.", path)
+    _name_members(plan.cases)
     if not plan.cases:
         raise InputError("none of these libraries offers these algorithms. See `mlbench list`.")
     for name in dict.fromkeys(case.library for case in plan.cases):
         if command := find_library(name).missing():
             plan.absent[name] = command
     return plan
+
+
+def _name_members(cases: list[Case]) -> None:
+    """A blend depends on the rows that it may draw on, so they are its parameters."""
+    for blend in (case for case in cases if case.is_blend):
+        others = (one for one in cases if one.experiment == blend.experiment and not one.is_blend)
+        members = [one for one in others if one.races and one.library == blend.library]
+        if not members:
+            raise InputError(f"{blend.label} needs other tuned rows, and --only leaves it none.")
+        fields = {"label", "algorithm", "params", "scale"}
+        blend.params = {"among": [one.model_dump(include=fields) for one in members]}
 
 
 def allow_imports(folders: list[str]) -> None:
@@ -120,13 +132,26 @@ def _add_cases(
     plan: Plan, experiment: Experiment, point: Point, variant: Variant, promises: Promises
 ) -> None:
     data = point.data
-    for library in libraries_for(variant, experiment.libraries):
+    libraries = libraries_for(variant, experiment.libraries)
+    for library in libraries:
         dataset = _dataset_name(plan, data, experiment, variant)
         cases = cases_of(variant, experiment, library, dataset, data.folds)
         point.mark(cases)
+        if variant.tune:
+            _share_search(plan, cases[0], libraries)
         if library in OWN_LIBRARIES:
             promises.bind(cases[0], experiment, variant)
         plan.cases += cases
+
+
+def _share_search(plan: Plan, case: Case, libraries: list[str]) -> None:
+    """One library searches, and all fit the setting that won, so that their times compare."""
+    searching = min(
+        libraries, key=lambda one: (one != "mlbench", bool(find_library(one).missing()))
+    )
+    if case.library != searching:
+        case.tuned_in = searching
+        case.notes = [f"fits the setting that won in {searching}, without calibrating it"]
 
 
 def _dataset_name(plan: Plan, data: Data, experiment: Experiment, variant: Variant) -> str:

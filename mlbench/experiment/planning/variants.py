@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mlbench.algorithms.registry import ALGORITHMS, BLEND
 from mlbench.experiment.config.document import Document, Place
 from mlbench.experiment.config.model import MAX_CASES, Entry, Experiment
 from mlbench.experiment.planning.nesting import Given, check_algorithm, check_parameter
@@ -31,10 +32,16 @@ class Variant:
     grid: dict[str, list[Any]] = field(default_factory=dict)
     warm_start: bool = False
     against: str | None = None
+    tune: bool = False
+    scale: str = "none"
 
     @property
     def names(self) -> tuple[str, str]:
         return self.interface.name, self.label or ""
+
+    @property
+    def is_blend(self) -> bool:
+        return self.tune and self.interface.name == BLEND
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -71,10 +78,15 @@ def check_variants(
         _take(variant, experiment, inherited, document, place)
         _take(variant, entry, {*entry.params, *entry.grid}, document, variant.place)
         variant.warm_start = experiment.warm_start if entry.warm_start is None else entry.warm_start
-        variant.against = entry.against
+        variant.against, variant.tune = entry.against, entry.tune
+        variant.scale = entry.scale or experiment.scale
+        if variant.tune and (objection := _why_not_tuned(variant, experiment)):
+            raise document.error((*variant.place, "tune"), objection)
         _check_whole(variant, has_folds, document)
     _tighten_tolerances(variants)
     rows = [row for variant in variants for row in _rows_of(variant)]
+    for blend in (row for row in rows if row.is_blend):
+        blend.label, blend.scale = blend.label or "Blend", "none"  # each member has its own scale
     _label(rows, document)
     _check_against(rows, document)
     return rows
@@ -114,6 +126,20 @@ def _check_whole(variant: Variant, has_folds: bool, document: Document) -> None:
     objection = warm_starts.objection(interface, variant.params, variant.grid, has_folds)
     if variant.warm_start and objection:
         raise document.error(variant.place, objection)
+
+
+def _why_not_tuned(variant: Variant, experiment: Experiment) -> str | None:
+    name = variant.interface.name
+    if variant.grid or variant.warm_start:
+        other = "grid" if variant.grid else "warm_start"
+        return f"`tune` chooses its own settings, so it does not go with `{other}`. Keep one."
+    if variant.is_blend and variant.params:
+        return f"with `tune`, {name} chooses its own members, and takes no `params`."
+    if variant.is_blend and not any(one.tune and one.name != name for one in experiment.algorithms):
+        return f"with `tune`, {name} blends the other tuned rows of its experiment. Add some."
+    if not (variant.is_blend or (name in ALGORITHMS and ALGORITHMS[name].space)):
+        return f"mlbench has no settings to try for {name}. Give it a `grid` in place of `tune`."
+    return None
 
 
 def _tighten_tolerances(variants: list[Variant]) -> None:
@@ -187,4 +213,7 @@ def _distinguishing_words(same: list[Variant]) -> list[list[str]]:
     if len({one.warm_start for one in same}) > 1:
         for listed, one in zip(words, same):
             listed.append("warm" if one.warm_start else "cold")
+    for listed, one in zip(words, same):
+        listed += [f"scale={one.scale}"] * (len({other.scale for other in same}) > 1)
+        listed += ["tuned"] * (one.tune and not all(other.tune for other in same))
     return words

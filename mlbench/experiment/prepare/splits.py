@@ -27,6 +27,10 @@ class Split:
     search_folds: int | None = None
     inner: int | None = None
 
+    @property
+    def inner_seed(self) -> list[int]:
+        return [self.seed, self.repeat, 1 + (self.fold or 0)]
+
 
 def fold_of_rows(prepared: PreparedData, split: Split) -> np.ndarray:
     strata, folds = split.task.strata(prepared.train.y), split.folds or HOLD_OUT_FOLDS
@@ -48,9 +52,8 @@ def divide(prepared: PreparedData, split: Split) -> tuple[Part, Part | None]:
         rows, tested = rows[~held], rows[held]
     if split.inner is not None:
         groups = None if prepared.groups is None else prepared.groups[rows]
-        seed = [split.seed, split.repeat, 1 + (split.fold or 0)]
         strata = split.task.strata(prepared.train.y[rows])
-        held = deal(strata, groups, split.search_folds or 0, seed) == split.inner
+        held = deal(strata, groups, split.search_folds or 0, split.inner_seed) == split.inner
         rows, tested = rows[~held], rows[held]
     return train.take(rows), prepared.train.take(tested)
 
@@ -79,6 +82,14 @@ def spread_rows(strata: np.ndarray, count: int) -> np.ndarray:
     order = np.argsort(strata, kind="stable")
     spaced = np.linspace(0, len(strata) - 1, min(count, len(strata))).astype(np.intp)
     return np.union1d(spaced, order[_places_within(strata[order]) < 3])
+
+
+def subset(strata: np.ndarray, count: int | None, seed: int) -> np.ndarray:
+    """About `count` random rows in their order, or all, with every stratum among them."""
+    if count is None or count >= len(strata):
+        return np.arange(len(strata))
+    shuffled = np.random.default_rng([seed, 0, 0, 2]).permutation(len(strata))
+    return np.sort(shuffled[spread_rows(strata[shuffled], count)])
 
 
 def _places_within(sorted_strata: np.ndarray) -> np.ndarray:

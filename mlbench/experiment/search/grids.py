@@ -37,7 +37,10 @@ class GridSearch(Search):
         return self._settings[names[0]] if names else None
 
     def _whole_fold(self, fold: int) -> list[Candidate]:
-        return [Candidate(self._settings[name], fold) for name in self._losses]
+        """The most neighbours come first, so that their search serves the rest."""
+        settings = [self._settings[name] for name in self._losses]
+        settings.sort(key=lambda setting: -setting.get("n_neighbors", 0))
+        return [Candidate(setting, fold) for setting in settings]
 
     def _walk(self, folds: int) -> Iterator[list[Candidate]]:
         for fold in range(folds):

@@ -73,10 +73,17 @@ def _warnings(found: Recommendation, names: Names) -> list[str]:
     if yardstick and close:
         action = yardstick.describe(close[0].params)
         warnings.append(f"No model is clearly better than always {action}.")
-    if yardstick and (unrun := [case for case in found.unfinished if case.is_yardstick]):
-        action = yardstick.describe(unrun[0].params).capitalize()
+    return warnings + left_unfinished(found.unfinished, names)
+
+
+def left_unfinished(cases: list[CaseResult], names: Names) -> list[str]:
+    """Of rows that ran out of time or memory, and might have changed the advice."""
+    warnings = []
+    for case in [one for one in cases if one.is_yardstick][:1]:
+        assert case.task_entry.yardstick
+        action = case.task_entry.yardstick.describe(case.params).capitalize()
         warnings.append(f"{action} did not run, so these may be no better.")
-    lost = list(dict.fromkeys(names.row(case) for case in found.unfinished))
+    lost = list(dict.fromkeys(map(names.row, cases)))
     if lost[_MOST_NAMED + 1 :]:
         lost[_MOST_NAMED:] = [f"{len(lost) - _MOST_NAMED} more"]
     return warnings + [f"Out of time or memory: {'; '.join(lost)}."] * bool(lost)

@@ -8,12 +8,15 @@ import yaml
 from mlbench.report import numbers
 from mlbench.report.content import prose, study
 from mlbench.report.content.advice import advice
+from mlbench.report.content.answer import family_table, headline
 from mlbench.report.content.charts import figures
 from mlbench.report.content.details import details
+from mlbench.report.content.explanation import explanation
 from mlbench.report.content.main_table import main_table
 from mlbench.report.content.model import Content, Paragraph, Sentence, Table
 from mlbench.report.content.summaries import summaries
 from mlbench.report.naming import Names, is_numbered
+from mlbench.results.analysis.answer import find_answer
 from mlbench.results.analysis.study import studies
 from mlbench.results.record import Commit, Result
 from mlbench.wording import counted
@@ -25,17 +28,26 @@ def assemble(result: Result, with_details: bool = False, in_full: bool = False) 
     content: list[Content] = []
     for one in found:
         content += [study.matrix(one, names), study.verdict(one, names), study.diagram(one, names)]
-    content += [prose.introduction(result), main_table(result), prose.omissions(result)]
+    answer = find_answer(result)
+    content += [headline(result, answer)] if answer else []
+    content += [prose.introduction(result)]
+    content += [family_table(result, answer)] if answer else []
+    content += [main_table(result)] if not answer or _has_peers(result) else []
+    content += [prose.omissions(result), *(explanation(result, answer) if answer else [])]
     content += [*summaries(result), *(study.pair_table(one, names) for one in found)]
     content += [*details(result), prose.method(result)] if with_details or in_full else []
     # A study has a verdict and a picture of its own, so those of each dataset are details.
-    content += advice(result, "detail" if found else "verdict")
+    content += [] if answer else advice(result, "detail" if found else "verdict")
     if in_full:
         content += [*figures(result, "detail" if found else "lead"), *_reproduction(result)]
     is_wanted = with_details or in_full
     return [
         part for part in content if not _is_empty(part) and (is_wanted or part.role != "detail")
     ]
+
+
+def _has_peers(result: Result) -> bool:
+    return any(case.tuned_in for case in result.rows)
 
 
 def _is_empty(part: Content) -> bool:

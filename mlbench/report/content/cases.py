@@ -72,7 +72,7 @@ def _line(case: CaseResult, result: Result, tied: set[Key]) -> dict[str, Any]:
         "peak_memory_bytes": case.peak_memory_bytes,
         "work": json.dumps(case.work) if case.work else None,
     }
-    searched = case.grid and case.measured
+    searched = (case.grid or case.races) and case.measured
     line["setting_of"] = case.setting_of
     line["best_setting"] = best_setting(case)[0] if searched else None
     line["search_seconds"] = search_seconds(case) if searched else None

@@ -4,6 +4,7 @@ from mlbench.experiment.search.grids import describe_setting
 from mlbench.metrics.registry import six_digits
 from mlbench.report import numbers
 from mlbench.report.content.model import Cell, Column, Sentence, Table, TableRow, columns
+from mlbench.report.content.settings import attempts_table
 from mlbench.report.naming import Names, case_title, library_title, row_title
 from mlbench.report.numbers import number_cell, speedup_cell
 from mlbench.results.analysis.accuracy import (
@@ -34,6 +35,7 @@ def details(result: Result) -> list[Table]:
         _table(result, "Memory and work", cost_columns, list(map(_costs, measured))),
         _setups(result),
         _table(result, "Settings searched", trial_columns, tried),
+        attempts_table(result),
     ]
 
 

@@ -35,6 +35,13 @@ def main_table(result: Result) -> Table:
     return _MainTable(result).table()
 
 
+def trouble_cell(case: CaseResult, result: Result, marks: str) -> Cell:
+    """In place of the figures of a case that has none."""
+    trouble = _TROUBLE.get(case.status, f"> {case.stopped_after or result.config.timeout:g} s")
+    trouble = "not started" if case.reason == NOT_STARTED else trouble
+    return Cell(trouble, marks=marks, emphasis="alarm" if trouble == "failed" else None)
+
+
 class _MainTable:
     """Imported classes share our columns, apart from scikit-learn's when that has its own."""
 
@@ -112,11 +119,7 @@ class _MainTable:
         said = [one for one in remarks(case) if one not in self._general.get(case.library, ())]
         marks = self._mark(said)
         if not case.measured:
-            limit = case.stopped_after or self._result.config.timeout
-            trouble = _TROUBLE.get(case.status, f"> {limit:g} s")
-            trouble = "not started" if case.reason == NOT_STARTED else trouble
-            cell = Cell(trouble, marks=marks, emphasis="alarm" if trouble == "failed" else None)
-            return [*[Cell()] * len(self._phases), cell]
+            return [*[Cell()] * len(self._phases), trouble_cell(case, self._result, marks)]
         score = Cell(numbers.score(case), case.shown_score, marks=marks)
         times = [number_cell(median_time(case, phase), duration) for phase in self._phases]
         return [*times, replace(score, emphasis="best") if case.key in self._best else score]

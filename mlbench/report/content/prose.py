@@ -131,9 +131,10 @@ def _time_spent(result: Result) -> str:
     budget = f" of a budget of {result.config.budget:g} s" if result.config.budget else ""
     if budget and result.seconds > (result.config.budget or 0):
         budget += ", which does not count first-time compiling"
+    tuning = f", tuning {spent.searching:.1f} s" * bool(spent.searching)
     return (
         f"The run took {numbers.significant(result.seconds, 2)} s{budget}. "
         "Outside the table's times: "
         f"loading {spent.loading:.1f} s, preparing and scoring {spent.preparing:.1f} s, "
-        f"compiling {spent.compiling:.1f} s, warming up {spent.warming_up:.1f} s."
+        f"compiling {spent.compiling:.1f} s, warming up {spent.warming_up:.1f} s{tuning}."
     )

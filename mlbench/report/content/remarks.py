@@ -22,15 +22,24 @@ def remarks(case: CaseResult) -> list[str]:
     capped = [_CAPPED] if case.converged is False else []
     unfinished = ["not all repeats ran"] if case.status == "partial" else []
     elsewhere = [f"timed with {case.elsewhere}, and so not compared"] if case.elsewhere else []
-    return [*[_BUSY] * is_busy(case), *elsewhere, *capped, *case.notes, *unfinished]
+    return [*[_BUSY] * is_busy(case), *elsewhere, *_subset(case), *capped, *case.notes, *unfinished]
+
+
+def _subset(case: CaseResult) -> list[str]:
+    rows = [one.train_rows for one in case.samples if one.tuned and one.tuned.rows]
+    return [f"fitted on only {min(rows):,} rows, to save time"] if rows else []
 
 
 def search_remarks(row: list[CaseResult]) -> list[str]:
     """The setting that won in each library, or just once if they agree."""
-    found = {library_title(case): _search(case) for case in row if case.grid and case.measured}
+    found = {library_title(case): _search(case) for case in row if _has_searched(case)}
     if len(set(found.values())) > 1:
         return [f"{library}: {text}" for library, text in found.items()]
     return list(found.values())[:1]
+
+
+def _has_searched(case: CaseResult) -> bool:
+    return bool(case.grid or (case.races and not case.is_blend)) and case.measured
 
 
 def warm_remark(case: CaseResult, cases: list[CaseResult]) -> str | None:
@@ -46,12 +55,16 @@ def best_setting(case: CaseResult) -> tuple[str, int]:
 
 
 def search_seconds(case: CaseResult) -> float:
-    return statistics.median(by_repeat(case, [one.search_seconds or 0 for one in case.samples]))
+    """A tuned row's repeats of one split need no second search."""
+    totals = by_repeat(case, [one.search_seconds or 0 for one in case.samples])
+    return totals[0] if case.tune else statistics.median(totals)
 
 
 def _search(case: CaseResult) -> str:
     setting, wins = best_setting(case)
     how_often = f" ({wins} of {len(case.whole_repeats)} folds)" if case.folds else ""
+    if case.tune:
+        return f"tuned to {setting or 'its defaults'}{how_often}"
     return f"best of {counted(len(settings_of(case.grid or {})), 'setting')}: {setting}{how_often}"
 
 

@@ -12,7 +12,7 @@ from mlbench.results.record import CaseResult, Result
 
 # Times that were taken once have no interval, and are tied if they are this close.
 _SAME_TIME = 1.1
-_STOPPED = ("timeout", "budget", "memory")
+STOPPED = ("timeout", "budget", "memory")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _choose(cases: list[CaseResult], tied: set[Key], margin: float) -> Recommend
         [case for case in ranked[1:] if case.key in tied or _rounded(case) == lowest],
         None if unknown else fastest,
         [case for case in slower if not unknown and is_as_fast(case, fastest, "total")],
-        [case for case in cases if case.status in _STOPPED and case.key[:2] not in finished],
+        [case for case in cases if case.status in STOPPED and case.key[:2] not in finished],
         unknown,
     )
 

@@ -6,7 +6,7 @@ from mlbench.results.record import CaseResult, Environment, Result
 CPU_SEPARATOR = " / "
 _SETTINGS = (
     *("algorithm", "params", "task", "scale", "scales_target", "metric", "class_weight"),
-    *("folds", "warm_start", "grid"),
+    *("folds", "warm_start", "grid", "tune"),
 )
 
 

@@ -35,6 +35,9 @@ def check_against(config: Path, overrides: Overrides, ref: str, threshold: float
         from mlbench.runner.check.session import CheckSession
 
         plan = make_plan(config, overrides)
+        if tuned := next((case for case in plan.cases if case.tune), None):
+            found = f"{tuned.label} is tuned, so the two sides might time different settings"
+            raise InputError(f"{found}. Give it `params` in place of `tune`.", config)
         name = commit[:10] if commit.startswith(ref) else f"{ref} ({commit:.10})"
         session = CheckSession(plan, root, scratch.resolve(), name)
         missing = repository.export(root, commit, session.old.tree)

@@ -14,6 +14,7 @@ from mlbench.results import packing
 from mlbench.results.record import Regions, Scatter, TracePoint
 from mlbench.runner.child.compilation import CompilerWatch
 from mlbench.runner.child.models import params_for
+from mlbench.runner.child.searching.blend import library_for, takes_raw_columns
 from mlbench.runner.child.split_cache import SplitCache, View
 from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.setups import Setup
@@ -24,14 +25,13 @@ _SCATTERED_ROWS = 200
 _MARGIN = 0.05
 
 
-def diagnose(
-    library: Library, job: Job, setup: Setup, splits: SplitCache, compiler: CompilerWatch
-) -> Reply:
-    raw = library.takes_raw_columns(job.case.algorithm)
+def diagnose(job: Job, setup: Setup, splits: SplitCache, compiler: CompilerWatch) -> Reply:
+    raw = takes_raw_columns(job.case)
     if job.step.diagnostic == "trace":
-        return Reply(trace=_trace(library, job, setup, splits.view(job, raw), compiler))
+        view = splits.view(job, raw)
+        return Reply(trace=_trace(library_for(job, view), job, setup, view, compiler))
     view = splits.view_of_plane(job, raw, _plane)
-    model = Trial(library, job, params_for(job, view), view, setup).fitted_model()
+    model = Trial(library_for(job, view), job, params_for(job, view), view, setup).fitted_model()
     assert view.test
     return Reply(regions=_regions(model, setup.lay_out(view.test.X), view))
 

@@ -20,7 +20,10 @@ from mlbench.results.record import LibraryRecord, Measurement, Overheads
 from mlbench.runner.child.compilation import CompilerWatch
 from mlbench.runner.child.diagnostics import diagnose
 from mlbench.runner.child.models import params_for
-from mlbench.runner.child.split_cache import SplitCache, View
+from mlbench.runner.child.searching.blend import library_for, takes_raw_columns
+from mlbench.runner.child.searching.explanation import explain
+from mlbench.runner.child.searching.searcher import Searcher
+from mlbench.runner.child.split_cache import SplitCache, View, split_of
 from mlbench.runner.child.stages import Stages
 from mlbench.runner.child.threads import await_idle_pools
 from mlbench.runner.child.trial import Trial
@@ -46,6 +49,7 @@ class Sampler:
             lambda busy: send(Message(compiling=busy)), lambda: send(Message(uncached=True))
         )
         self._stages = Stages(send, self.compiler)
+        self._searcher = Searcher(self._stages)
 
     def sample(self, job: Job) -> Reply:
         self._stages.overheads, compiling = Overheads(), self.compiler.seconds
@@ -71,18 +75,22 @@ class Sampler:
     def _sample(self, job: Job) -> Reply:
         allow_imports(job.import_paths)
         library = find_library(job.case.library, job.case.task)
+        if job.step.search:
+            whole = functools.partial(self._split_cache.whole, job)
+            return self._searcher.carry_out(library, job, split_of(job), whole)
+        self._searcher.forget()
         is_new = job.case.key not in self._choices
         if job.step.diagnostic == "compile":
-            view, params = self._prepare(library, job)
+            library, view, params = self._prepare(job)
             Tuner(library, job, params, view, self._stages).compile()
             return Reply()
         if is_new:
-            self._choices[job.case.key] = self._warm_up(library, job)
+            self._choices[job.case.key] = self._warm_up(job)
         choice = self._choices[job.case.key]
         if job.step.diagnostic:
             self._send(Message(stage="timing"))  # it has a sample's limits
-            return diagnose(library, job, choice.setup, self._split_cache, self.compiler)
-        reply = self._measure(library, job, choice.setup)
+            return diagnose(job, choice.setup, self._split_cache, self.compiler)
+        reply = self._measure(job, choice.setup)
         assert reply.measurement
         reply.measurement.sample.chosen = choice.description or None
         if is_new:
@@ -90,16 +98,18 @@ class Sampler:
             reply.imported, reply.choice = imported_places(), asdict(choice)
         return reply
 
-    def _prepare(self, library: Library, job: Job) -> tuple[View, dict[str, Any]]:
-        view = self._split_cache.view(job, library.takes_raw_columns(job.case.algorithm))
-        return view, params_for(job, view)
+    def _prepare(self, job: Job) -> tuple[Library, View, dict[str, Any]]:
+        view = self._split_cache.view(job, takes_raw_columns(job.case))
+        return library_for(job, view), view, params_for(job, view)
 
-    def _warm_up(self, library: Library, job: Job) -> Choice:
+    def _warm_up(self, job: Job) -> Choice:
         began = self._stages.clock()
         with self._stages.enter("preparing", "preparing"):
-            view, params = self._prepare(library, job)
+            library, view, params = self._prepare(job)
         tuner = Tuner(library, job, params, view, self._stages)
         shared = job.choice and Choice(Setup(**job.choice["setup"]), job.choice["description"])
+        if job.case.races and job.case.library == "mlbench":
+            return Choice()  # its search has warmed it up
         choice = tuner.rehearse(shared or Choice())
         # What imports and compilation left behind need not be searched before every sample.
         gc.collect()
@@ -110,19 +120,19 @@ class Sampler:
             self._split_cache.discard_if_changed()
         return choice
 
-    def _measure(self, library: Library, job: Job, setup: Setup) -> Reply:
+    def _measure(self, job: Job, setup: Setup) -> Reply:
         for _ in range(_MAX_ATTEMPTS - 1):
-            if reply := self._attempt(library, job, setup, is_last=False):
+            if reply := self._attempt(job, setup, is_last=False):
                 return reply
             self._split_cache.discard_if_changed()
-        reply = self._attempt(library, job, setup, is_last=True)
+        reply = self._attempt(job, setup, is_last=True)
         assert reply
         return reply
 
-    def _attempt(self, library: Library, job: Job, setup: Setup, is_last: bool) -> Reply | None:
+    def _attempt(self, job: Job, setup: Setup, is_last: bool) -> Reply | None:
         """None if numba compiled under the clock, so that the sample must be taken again."""
         with self._stages.enter("preparing", "preparing"):
-            view, params = self._prepare(library, job)
+            library, view, params = self._prepare(job)
             trial = Trial(library, job, params, view, setup)
         # One of a search's many fits follows another like it, and is not worth the wait.
         at_its_best = job.tunes and job.case.setting is None
@@ -148,6 +158,9 @@ class Sampler:
             trial.finish(measurement)
             found = trial.predictions(measurement.notes) if job.keeps_predictions else None
             predictions = found.pack() if found else None
+            if seconds := job.step.explanation_seconds:
+                pace = (measurement.predict_seconds or 0) / (measurement.sample.test_rows or 1)
+                measurement.sample.explanation = explain(trial, view, job.seed, seconds, pace)
         warned = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
         if warned and measurement.sample.converged is None and job.case.library == "import":
             measurement.sample.converged = False

@@ -11,10 +11,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mlbench.algorithms.sharing import SharedWork
 from mlbench.data.prepared import Part, PreparedData
-from mlbench.experiment.planning.case import Case
+from mlbench.experiment.planning.case import Case, Key
 from mlbench.experiment.prepare.preprocessor import Preprocessor, columns_with_gaps
-from mlbench.experiment.prepare.splits import Split, divide, fold_of_rows, narrowed, spread_rows
+from mlbench.experiment.prepare.splits import (
+    Split,
+    divide,
+    fold_of_rows,
+    narrowed,
+    spread_rows,
+    subset,
+)
 from mlbench.experiment.prepare.target_scale import TargetScale
 from mlbench.peers.library import Problem, Unsupported
 from mlbench.runner.protocol import Job
@@ -36,7 +44,8 @@ class View:
 
     The training rows' classes are 0 to k − 1 even if a split lacks some, and `classes` gives the
     dataset's number for each. The test rows keep the dataset's numbers. Likewise, only
-    the training rows' quantities are standardised, if there is a `target_scale`.
+    the training rows' quantities are standardised, if there is a `target_scale`. `raw_test` has the
+    test rows as they were before the `preprocessor`. `shared_work` is for a grid's fits.
     """
 
     task: Task
@@ -44,8 +53,11 @@ class View:
     test: Part | None
     nominal: dict[int, int]
     classes: np.ndarray
+    preprocessor: Preprocessor
     lacks_classes: bool = False
     target_scale: TargetScale | None = None
+    raw_test: Any = None
+    shared_work: dict[Key, SharedWork] = field(default_factory=dict)
     rows_of_folds: list[np.ndarray] = field(default_factory=list)
     _centres: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
 
@@ -88,14 +100,28 @@ class View:
             return part if is_whole else part.take(spread_rows(self.task.strata(part.y), rows))
 
         parts = sample(self.train, train_rows), test and sample(test, test_rows)
-        return View(self.task, *parts, self.nominal, self.classes, target_scale=self.target_scale)
+        return View(
+            self.task,
+            *parts,
+            self.nominal,
+            self.classes,
+            self.preprocessor,
+            target_scale=self.target_scale,
+        )
 
     def checksum(self) -> int:
         total = 1
-        for part in filter(None, [self.train, self.test]):
-            for array in part.arrays().values():
-                total = zlib.adler32(array.data, total)
+        for array in self._arrays():
+            total = zlib.adler32(array.data, total)
         return total
+
+    @property
+    def bytes(self) -> int:
+        return sum(array.nbytes for array in self._arrays())
+
+    def _arrays(self) -> list[np.ndarray]:
+        parts = filter(None, [self.train, self.test])
+        return [array for part in parts for array in part.arrays().values()]
 
 
 class SplitCache:
@@ -108,12 +134,18 @@ class SplitCache:
         self._checksum = 0
 
     def view(self, job: Job, raw: bool) -> View:
-        key = job.data, (job.case.scale, job.case.scales_target, job.case.rows, _split(job), raw)
+        case, rows = job.case, job.step.tuned and job.step.tuned.rows
+        key = job.data, (case.scale, case.scales_target, case.rows, split_of(job), raw, rows)
         if self._view is None or key != self._key:
             self._view = None  # free it before its successor is made
             self._view, self._key = _prepare(self._prepared(job.data), job, raw), key
             self._checksum = self._view.checksum()
         return self._view
+
+    def whole(self, job: Job) -> PreparedData:
+        """For a search, which makes views of its own."""
+        self._view = None
+        return _at_size(self._prepared(job.data), job, split_of(job))
 
     def view_of_plane(
         self, job: Job, raw: bool, plane: Callable[[PreparedData, Task], Part]
@@ -134,7 +166,7 @@ class SplitCache:
         return True
 
 
-def _split(job: Job) -> Split:
+def split_of(job: Job) -> Split:
     case, step = job.case, job.step
     repeat = step.repeat if case.folds else 0  # a single split is the same in every repeat
     return Split(
@@ -159,6 +191,7 @@ def view_of(
     """It fits `preprocessor` on the training rows."""
     task = case.task_entry
     preprocessor.fit(train.X)
+    raw_test = test and test.X
     test = test and replace(test, X=preprocessor.transform(test.X))
     classes, y = task.fit_target(train.y)
     scale = TargetScale.of(y, train.weights) if case.scales_target else None
@@ -167,14 +200,16 @@ def view_of(
     )
     nominal = whole.nominal if preprocessor.raw else {}
     lacks_classes = len(classes) < len(task.fit_target(whole.train.y)[0])
-    return View(task, train, test, nominal, classes, lacks_classes, scale)
+    return View(task, train, test, nominal, classes, preprocessor, lacks_classes, scale, raw_test)
 
 
 def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | None = None) -> View:
-    split = _split(job)
+    split = split_of(job)
     prepared = _at_size(prepared, job, split)
     train, test = divide(prepared, split)
     test = other_test or test
+    if job.step.tuned and job.step.tuned.rows:
+        train = train.take(subset(split.task.strata(train.y), job.step.tuned.rows, job.seed))
     gaps = columns_with_gaps(test.X) if test else []
     preprocessor = Preprocessor(prepared.attributes, job.case.scale, raw, gaps)
     view = view_of(train, test, prepared, job.case, preprocessor)

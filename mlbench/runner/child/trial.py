@@ -10,8 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from mlbench.algorithms.registry import find
+from mlbench.algorithms.sharing import SharedWork, sharing
 from mlbench.data.prepared import Part
 from mlbench.experiment.planning.assembly import create_model
+from mlbench.experiment.planning.case import Case
+from mlbench.experiment.search.calibration import Calibrated
 from mlbench.peers.construction import copy_threads, own_threads
 from mlbench.peers.library import Library, Outcome, Problem, Unsupported
 from mlbench.peers.pipelines import final_step, fit_keyword
@@ -23,8 +27,8 @@ from mlbench.runner.child.predicted import Predicted
 from mlbench.runner.child.split_cache import View
 from mlbench.runner.child.threads import longest_wait_since, waits_by_thread
 from mlbench.runner.child.tuning.setups import AS_GIVEN, Setup
-from mlbench.runner.protocol import Job, fold_state
-from mlbench.tasks.task import SupervisedTask
+from mlbench.runner.protocol import Job, Step, fold_state
+from mlbench.tasks.task import Scorer, SupervisedTask
 from mlbench.wording import counted
 
 
@@ -51,7 +55,8 @@ class Trial:
         ]
         self._train = view.train
         self._class_factors: np.ndarray | None = None
-        if job.case.class_weight:
+        self._calibration = job.step.tuned.calibration if job.step.tuned else None
+        if job.case.class_weight and not job.case.is_blend:
             self._balance_classes()
         self._fit_options = {}
         if self._train.weights is not None:
@@ -65,7 +70,7 @@ class Trial:
             self._method = view.task.prediction_method(self._predictor, job.case.metric_entry)
         self.compiler_share = 0.0
         self._predicted: Any = None
-        self._scored: np.ndarray | None = None
+        self.scored: np.ndarray | None = None
         self._neighbours: np.ndarray | None = None
         self._states: dict[str, Any] = {}
 
@@ -73,7 +78,7 @@ class Trial:
         method = balancing.choose_method(self._model, self._job.case.algorithm, self._params)
         if method == "weights":
             self._train = balancing.weighted(self._train)
-        elif method == "decisions":
+        elif method == "decisions" and not self._job.case.races:  # whose calibration decides
             self._class_factors = balancing.class_factors(self._train)
         elif method == "resampling":
             self._train = balancing.resampled(self._train, self._job.seed)
@@ -81,6 +86,8 @@ class Trial:
 
     @property
     def _predictor(self) -> Any:
+        if self._calibration:
+            return Calibrated(self._model, self._calibration, self._view.classes)
         if self._class_factors is None:
             return self._model
         return balancing.BalancedDecisions(self._model, self._class_factors)
@@ -111,7 +118,15 @@ class Trial:
         """Watching the memory first empties the heap, which a model then has to fill again."""
         with ExitStack() as limits:
             limits.enter_context(self._setup.limit_threads())
+            limits.enter_context(sharing(self._shared_work()))
             return self._timed(compiler, limits, watch_memory)
+
+    def _shared_work(self) -> SharedWork | None:
+        case = self._job.case
+        if case.setting is None or case.library != "mlbench":
+            return None
+        shares = find(case.algorithm).shares_work
+        return self._view.shared_work.setdefault(case.row_key, {}) if shares else None
 
     def _switch_threads(self, limits: ExitStack) -> float:
         """Trade the fit's `limits` for predict's, if they differ. Returns the CPU time taken."""
@@ -210,19 +225,30 @@ class Trial:
 
     def _score(self, sample: Sample, task: SupervisedTask, test: Part) -> None:
         case, metric = self._job.case, self._job.case.metric_entry
-        answers = self._predicted
-        if scale := self._view.target_scale:
-            answers = scale.restore(task.read_predictions(answers, self._view.classes, len(test.y)))
-        predicted, scorer = task.read_answers(
-            answers, self._predictor, self._view.classes, test.y, metric
-        )
-        self._scored = predicted
+        predicted, scorer = self._read(self._predicted, test)
+        self.scored = predicted
         scoring.enter_scores(sample, task, metric, predicted, scorer, test)
         if task.has_quantities and not (case.setting or sample.repeat):
             sample.pairs = scoring.some_pairs(test.y, predicted, case.folds or 1)
         is_a_count = metric.counts_rows and self._view.train.weights is None
         if not (is_a_count or case.folds or case.setting or sample.repeat):
             sample.jackknife = scoring.jackknife(task, metric, scorer, test)
+
+    def _read(self, answers: Any, test: Part) -> tuple[np.ndarray, Scorer]:
+        task, classes = self._view.task, self._view.classes
+        assert isinstance(task, SupervisedTask)
+        if scale := self._view.target_scale:
+            answers = scale.restore(task.read_predictions(answers, classes, len(test.y)))
+        metric = self._job.case.metric_entry
+        return task.read_answers(answers, self._predictor, classes, test.y, metric)
+
+    def answers(self, X: Any) -> np.ndarray:
+        """What the metric needs of the fitted model, for other rows."""
+        return np.asarray(getattr(self._predictor, self._method)(self._setup.lay_out(X)))
+
+    def loss_of(self, answers: np.ndarray, test: Part) -> float:
+        score = self._read(answers, test)[1](scoring.weights_of(test))
+        return self._job.case.metric_entry.loss(score)
 
     def predictions(self, notes: list[str]) -> Predicted | None:
         """After `finish`: those that were scored, or the training rows' own if nothing is held
@@ -235,8 +261,8 @@ class Trial:
                 labels = self._answers_of("predict", train) if labels is None else labels
                 assert train.rows is not None
                 return Predicted(train.rows, np.asarray(labels, np.float64).reshape(len(train.y)))
-            if test and test.rows is not None and self._scored is not None:
-                found = Predicted(test.rows, self._scored, test.weights)
+            if test and test.rows is not None and self.scored is not None:
+                found = Predicted(test.rows, self.scored, test.weights)
                 answers_of = partial(self._answers_of, part=test)
                 more = task.probabilities(
                     self._predictor, answers_of, self._view.classes, len(test.y)
@@ -272,3 +298,9 @@ class Trial:
             measurement.predict_seconds = outcome.seconds[1] if self._view.test else None
         if outcome.peak_memory_bytes is not None:
             sample.peak_memory_bytes = outcome.peak_memory_bytes
+
+
+def part_trial(library: Library, job: Job, case: Case, params: dict[str, Any], view: View) -> Trial:
+    """For a model that is not scored as it is, and so need not give what the metric needs."""
+    case = case.model_copy(update={"metric": view.task.default_metric})
+    return Trial(library, job.model_copy(update={"case": case, "step": Step()}), params, view)

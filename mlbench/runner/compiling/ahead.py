@@ -50,7 +50,7 @@ def uncompiled(
     families: dict[str, Pending] = defaultdict(list)
     listed = set()
     for case in cases:
-        if case.library == "mlbench" and not case.grid:
+        if case.library == "mlbench" and not (case.grid or case.is_blend):
             module = find(case.algorithm).module
             mark = entry_path(case.algorithm, source_digest(module), case.task, kinds[case.dataset])
             if again or not (mark in listed or mark.exists()):
@@ -87,6 +87,9 @@ def precompile(
             for case, mark in (one for family in waiting for one in family):
                 tick("starting")
                 step = Step(fold=0 if case.folds else None, diagnostic="compile")
+                # Until it is calibrated, a tuned model may not give what its metric needs.
+                metric = case.task_entry.default_metric if case.tune else case.metric
+                case = case.model_copy(update={"metric": metric})
                 job = Job(case=case, data=folders[case.dataset], step=step, seed=config.seed)
                 if executor.execute(job, tick).status == "ok":
                     mark.touch()

@@ -47,7 +47,8 @@ class Deadline:
         self._is_uncached = False
         self.uncached_seconds = 0.0
         floor = _MIN_WARM_UP_SECONDS_IMPORTED if library == "import" else _MIN_WARM_UP_SECONDS
-        self._allowed = {"timing": timeout, "warming up": max(timeout, floor)}
+        self._allowed = dict.fromkeys(("warming up", "searching"), max(timeout, floor))
+        self._allowed["timing"] = timeout
         self._patience = max(timeout, PATIENCE_SECONDS)
         self.stage: Stage = "starting"
         self._ends = now + self._patience

@@ -77,6 +77,8 @@ def _staleness(
         return _identity_difference(earlier, old[0], result, new[0])
     if not _search_stands(old[1:], new[1:]):
         return "its search has other settings, or left some untried"
+    if _could_tune_more(old[0], earlier.config, result.config):
+        return "the budget has grown, and its tuning was cut short"
     if not _limits_allow(old[0], old[1:], earlier.config, result.config):
         return _OTHER_LIMIT
     return None
@@ -106,6 +108,11 @@ def _search_stands(tried: list[CaseResult], settings: list[CaseResult]) -> bool:
     if any(one.reason and one.status in ("failed", "budget", "skipped") for one in tried):
         return False
     return len(tried) == len(settings) and all(map(_is_same_case, tried, settings))
+
+
+def _could_tune_more(row: CaseResult, then: ConfigRecord, now: ConfigRecord) -> bool:
+    has_grown = (now.budget or math.inf) > (then.budget or math.inf)
+    return has_grown and any(one.tuned and one.tuned.is_cut_short for one in row.samples)
 
 
 def _limits_allow(

@@ -8,16 +8,7 @@ from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.metrics.registry import METRICS, Metric
 from mlbench.tasks.classify.targets import TARGET_ADVICE
-from mlbench.tasks.suite import (
-    Family,
-    Suite,
-    best_of,
-    choose_scale,
-    encoded_width,
-    folds_by_size,
-    local_families,
-    row,
-)
+from mlbench.tasks.suite import Family, Suite, encoded_width, folds_by_size, race
 from mlbench.tasks.task import Yardstick
 
 MAJORITY = Yardstick(
@@ -67,46 +58,13 @@ def _largest_share_if_unbalanced(prepared: PreparedData) -> float | None:
 
 
 def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
-    """Those that may be slow come last, where they get what the quick ones left of the budget."""
-    rows, scale = len(prepared.train.y), {"scale": choose_scale(prepared)}
-
     logistic, linear_svm = _quickest_variants(prepared)
-
-    def margin_model(name: str, *others: str, **params: Any) -> dict[str, Any]:
-        if metric.method != "probabilities":
-            return best_of(name, *others, **params)
-        return row("calibrate.platt", estimator=row(name, **params)) | {"label": f"{name}, Platt"}
-
-    families = [
-        Family(
-            "Linear",
-            "alpha is 1 / rows, which is the same penalty as C = 1.",
-            [
-                best_of(logistic, *_LOGISTICS, alpha=float(f"{1 / rows:.2g}")),
-                margin_model(linear_svm, "svm.linear", "svm.newton", C=1.0),
-            ],
-            scale,
-        ),
-        Family(
-            "Trees",
-            "These need no scaling.",
-            [
-                row("tree.c45"),
-                row("forest.random", n_estimators=100 if rows <= 100_000 else 50),
-                row("boost.histogram"),
-            ],
-        ),
-        Family(
-            "Yardsticks",
-            "What guessing achieves.",
-            [{"name": MAJORITY.algorithm, "label": MAJORITY.label}],
-            {"baseline": "none"},
-        ),
-    ]
-    families += local_families(prepared, scale, margin_model)
-    for family in families if metric.balances_classes else ():
-        family.keys = family.keys | {"class_weight": "balanced"}
-    return families
+    linear = [[logistic, *_LOGISTICS], [linear_svm, "svm.linear", "svm.newton"]]
+    models = race(prepared, linear, "tree.c45")
+    if metric.balances_classes:
+        models.keys["class_weight"] = "balanced"
+    guess = {"name": MAJORITY.algorithm, "label": MAJORITY.label}
+    return [Family("Yardsticks", "What guessing achieves.", [guess], {"baseline": "none"}), models]
 
 
 def _quickest_variants(prepared: PreparedData) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from mlbench.algorithms.linear.squares.problem import (
     centred_columns,
     normal_equations,
 )
+from mlbench.algorithms.sharing import shared
 from mlbench.kernels.parallel import serial_blas
 
 _LEAST_PIVOTS = {np.float32: 1e-3, np.float64: 1e-9}
@@ -42,7 +43,8 @@ def solve_with(factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 
 def solve_primal(problem: Squares, alpha: float, dtype: Any = np.float64) -> Solution | None:
-    return solve_equations(problem, normal_equations(problem, dtype), alpha, dtype)
+    equations = shared("equations", dtype, lambda: normal_equations(problem, dtype))
+    return solve_equations(problem, equations._replace(gram=equations.gram.copy()), alpha, dtype)
 
 
 def solve_equations(

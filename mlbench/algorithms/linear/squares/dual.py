@@ -4,6 +4,7 @@ The rows' Gram matrix is nearly all of the work, so it is first taken in float32
 refined against the true rows, until the corrections show that it is right.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from mlbench.algorithms.linear.scores import dot_products
 from mlbench.algorithms.linear.squares.direct import Solution, firm_factor, solve_with
 from mlbench.algorithms.linear.squares.problem import Squares, typical_row
+from mlbench.algorithms.sharing import is_sharing, shared
 from mlbench.kernels.jit import kernel
 from mlbench.kernels.parallel import over_range, serial_blas
 
@@ -25,7 +27,8 @@ def solve_dual(problem: Squares, alpha: float) -> Solution | None:
     origin = typical_row(problem).astype(np.float64)
     for dtype, least_pivot in _LEAST_PIVOTS.items():
         with np.errstate(all="ignore"):
-            factor = firm_factor(_gram_of_rows(problem, origin, dtype), alpha, least_pivot)
+            gram = shared(f"{dtype} gram", None, partial(_gram_of_rows, problem, origin, dtype))
+            factor = firm_factor(gram.copy() if is_sharing() else gram, alpha, least_pivot)
         if factor is not None and (solution := _refined(problem, origin, alpha, factor)):
             return solution
     return None

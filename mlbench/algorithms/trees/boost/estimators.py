@@ -6,7 +6,7 @@ Friedman, "Greedy function approximation: a gradient boosting machine", Annals o
 
 import functools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -16,9 +16,11 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from mlbench.algorithms.base import COUNT, Classifier, Regressor, Supervised
+from mlbench.algorithms.sharing import shared
 from mlbench.algorithms.trees.boost import defaults
 from mlbench.algorithms.trees.boost.defaults import AUTO
-from mlbench.algorithms.trees.boost.features.selection import choose_features
+from mlbench.algorithms.trees.boost.features.coding import Coding
+from mlbench.algorithms.trees.boost.features.selection import census, choose_features
 from mlbench.algorithms.trees.boost.features.statistics import TargetStatistics
 from mlbench.algorithms.trees.boost.growth import losses
 from mlbench.algorithms.trees.boost.growth.driver import Layout
@@ -95,7 +97,7 @@ class BoostedTrees(Supervised):
         rows, target, weights, groups = self._weighted_rows(X, y, sample_weight, groups)
         loss, values, start = self._pose(target, weights)
         classes, seed = len(getattr(self, "classes_", ())), draw_seed(self.random_state)
-        folds = Folds(rows, target, groups, seed)
+        folds = shared("folds", seed, lambda: Folds(rows, target, groups, seed))
         held_back = folds.held_back() if self.early_stopping else []
         self.params_ = self._resolved(len(values), classes > 0, can_stop=bool(held_back))
         settings = _settings(self.params_, len(values), seed)
@@ -103,11 +105,9 @@ class BoostedTrees(Supervised):
         statistics = functools.cache(
             lambda: TargetStatistics(values, classes, weights, folds.times())
         )
-        coding, table = choose_features(
-            rows, self.categorical_features, self.max_bins, settings.fewest_rows, statistics
-        )
+        coding, layout = self._binned(rows, settings, statistics)
         targets = losses.padded_targets(loss, values, weights)
-        model, pilots = boost(Layout(table), settings, start, targets, held_back)
+        model, pilots = boost(layout, settings, start, targets, held_back)
 
         trees = model.trees()
         self._model = model_of(coding, trees, len(start), self.n_features_in_)
@@ -119,6 +119,23 @@ class BoostedTrees(Supervised):
             work.update(one.work)
         self.work_ = dict(work)
         return self
+
+    def _binned(
+        self, rows: Rows, settings: Settings, statistics: Callable[[], TargetStatistics]
+    ) -> tuple[Coding, Layout]:
+        """Columns that could not give a leaf its fewest rows are left out."""
+        nonzeros, has_gaps = shared("census", None, lambda: census(rows))
+        is_common, nominal = nonzeros >= settings.fewest_rows, self.categorical_features
+
+        def binned() -> tuple[Coding, Layout]:
+            coding, table = choose_features(
+                rows, nominal, self.max_bins, is_common, has_gaps, statistics
+            )
+            return coding, Layout(table)
+
+        return shared(
+            "bins", (repr(nominal), self.max_bins, is_common.sum(), settings.seed), binned
+        )
 
     def _weighted_rows(
         self, X: Any, y: Any, sample_weight: Any, groups: Any

@@ -32,17 +32,17 @@ def choose_features(
     rows: Rows,
     categorical_features: Any,
     most_bins: int,
-    fewest_rows: int,
+    is_wanted: np.ndarray,
+    has_gaps: np.ndarray,
     statistics: Callable[[], TargetStatistics],
 ) -> tuple[Coding, CodedTable]:
-    """Columns that could not give a leaf `fewest_rows` rows are left out."""
+    """`is_wanted` and `has_gaps` have an entry for each column."""
     values_of = _column_reader(rows)
     declared = declared_values(categorical_features, rows.shape[1], values_of, _MOST_LEVELS)
     # Two declared values are split alike as numbers, which keeps sparse flags sparse.
     is_nominal = declared > (2 if isinstance(categorical_features, Mapping) else 0)
     thresholds = choose_thresholds(rows, most_bins)
-    nonzeros, has_gaps = _census(rows)
-    is_useful = ((thresholds.counts > 0) | has_gaps) & (nonzeros >= fewest_rows)
+    is_useful = ((thresholds.counts > 0) | has_gaps) & is_wanted
     numeric = _numeric_coding(thresholds, np.flatnonzero(is_useful & ~is_nominal))
 
     # For each nominal feature: its column, its table and its highest code.
@@ -73,7 +73,7 @@ def _column_reader(rows: Rows) -> Callable[[int], np.ndarray]:
     return lambda column: by_column()[:, [column]].toarray().ravel()
 
 
-def _census(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+def census(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Each column's number of non-zeros, and whether it has a missing value."""
     if isinstance(rows, np.ndarray):
         return column_sizes(rows), np.asarray(np.isnan(rows).any(axis=0))

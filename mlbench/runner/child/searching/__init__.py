@@ -1,0 +1,1 @@
+"""What a worker does for a tuned row: inner folds, the blend, and explaining the winner."""

@@ -1,0 +1,155 @@
+"""Hold a race among an experiment's tuned rows, on the training rows of one split."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from mlbench.algorithms.registry import space_of
+from mlbench.experiment.planning.case import Key
+from mlbench.experiment.search.entrant import Entrant
+from mlbench.experiment.search.race import Heat, Race
+from mlbench.experiment.search.tuned import Member, Tuned
+from mlbench.results.record import CaseResult
+from mlbench.runner.protocol import BlendOrder, Offer, Reply, SearchOrder, Step
+
+_MOST_OFFERS = 24
+_NO_MEMBERS = "it needs tuned rows of mlbench's to blend, and enough rows to tune them on"
+
+
+class RaceClock(Protocol):
+    def remaining(self) -> float | None: ...
+    def share_of(self, rows: list[CaseResult]) -> float: ...
+
+
+@dataclass
+class Standings:
+    """For each row: the step that takes its sample, or the reply that ended it. `seconds` is what
+    its search took."""
+
+    steps: dict[Key, Step] = field(default_factory=dict)
+    failures: dict[Key, Reply] = field(default_factory=dict)
+    seconds: dict[Key, float] = field(default_factory=dict)
+
+    def loss_of(self, key: Key) -> float:
+        tuned = self.steps[key].tuned if key in self.steps else None
+        return (tuned and tuned.loss) or math.inf
+
+
+class Racing:
+    """`splits` is how many races still have to share the rows' part of the budget."""
+
+    def __init__(
+        self,
+        rows: list[CaseResult],
+        step: Step,
+        splits: int,
+        execute: Callable[[CaseResult, Step], Reply],
+        clock: RaceClock,
+    ) -> None:
+        self._rows = {row.label: row for row in rows if not row.is_blend}
+        self._blends = [row for row in rows if row.is_blend]
+        self._step, self._execute, self._clock = step, execute, clock
+        self._found = Standings()
+        # Seconds a row, by subset. Only the first family to need some rows prepares them.
+        self._preparing: dict[int, float] = defaultdict(float)
+        entrants = [one for row in self._rows.values() if (one := self._entrant(row))]
+        seconds = clock.share_of(rows) / splits
+        self._unspent = self._remaining() - seconds if math.isfinite(seconds) else 0
+        self._race = Race(entrants, seconds, bool(self._blends))
+
+    def standings(self) -> Standings:
+        race, found = self._race, self._found
+        while heat := race.ask(self._left()):
+            self._hold(heat)
+        for one in (one for one in race.entrants if one.attempts):
+            (best, rows, _), key = race.finish(one), self._rows[one.label].key
+            tried = [attempt.model_copy(update={"calibration": None}) for attempt in one.attempts]
+            tuned = Tuned(loss=best.loss, rows=rows, calibration=best.calibration, attempts=tried)
+            found.steps[key] = self._step.model_copy(
+                update={"setting": best.setting, "tuned": tuned}
+            )
+            found.seconds[key] = one.spent
+        for row in self._blends:
+            self._blend(row)
+        for step in found.steps.values():
+            assert step.tuned
+            step.tuned.is_cut_short = race.is_cut_short
+        if found.steps:
+            winner = min(found.steps, key=found.loss_of)
+            found.steps[winner].explanation_seconds = min(race.explanation_seconds, 1e6)
+        return found
+
+    def _remaining(self) -> float:
+        return math.inf if (left := self._clock.remaining()) is None else left
+
+    def _left(self) -> float:
+        return self._remaining() - self._unspent
+
+    def _order(self, row: CaseResult, order: SearchOrder | BlendOrder) -> Reply:
+        return self._execute(row, self._step.model_copy(update={"search": order}))
+
+    def _entrant(self, row: CaseResult) -> Entrant | None:
+        """With too few rows to tune on, it gets the last setting of its first batch."""
+        reply = self._order(row, SearchOrder())
+        if not (reply.shape and reply.sizes):
+            self._found.failures[row.key] = reply
+            return None
+        one = Entrant(row.label, space_of(row.algorithm), reply.shape, reply.sizes, row.params)
+        if one.sizes.folds:
+            return one
+        untuned = {"setting": one.listed()[-1], "tuned": Tuned()}
+        self._found.steps[row.key] = self._step.model_copy(update=untuned)
+        return None
+
+    def _hold(self, heat: Heat) -> None:
+        one, row = heat.entrant, self._rows[heat.entrant.label]
+        rows = one.sizes.rungs[heat.rung]
+        order = SearchOrder(
+            settings=heat.batch,
+            rows=None if rows == one.sizes.inner else rows,
+            seconds=heat.seconds if math.isfinite(heat.seconds) else None,
+        )
+        before = self._remaining()
+        reply = self._order(row, order)
+        seconds = reply.overheads.searching
+        if reply.status != "ok":
+            self._race.is_cut_short |= reply.status == "budget"
+            seconds = before - self._remaining() if math.isfinite(before) else seconds
+            if not one.attempts:
+                self._found.failures[row.key] = reply
+        elif heat.rung > one.rung or not one.attempts:
+            prepared = one.sizes.folds * (rows + one.sizes.scored)
+            one.preparing_a_row = max(reply.overheads.preparing / prepared, self._preparing[rows])
+            self._preparing[rows] = one.preparing_a_row
+        self._race.tell(heat, reply.attempts, seconds)
+
+    def _blend(self, row: CaseResult) -> None:
+        """Each family's best is on offer, and then the best of the rest."""
+        race, ranked = self._race, []
+        for one in race.entrants:
+            case = self._rows[one.label]
+            has_offers = one.attempts and case.library == "mlbench"
+            for at, (attempt, rows, seconds) in enumerate(
+                race.candidates(one) if has_offers else ()
+            ):
+                member = Member(
+                    **case.model_dump(include={"label", "algorithm", "scale"}),
+                    params=case.params | attempt.setting,
+                    rows=rows,
+                    calibration=attempt.calibration,
+                )
+                offer = Offer(member=member, tried_on=attempt.rows, seconds=seconds)
+                ranked.append(((at > 0, attempt.loss), offer))
+        if not ranked:
+            self._found.failures[row.key] = Reply(status="skipped", reason=_NO_MEMBERS)
+            return
+        offers = [offer for _, offer in sorted(ranked, key=lambda pair: pair[0])[:_MOST_OFFERS]]
+        seconds = max(min(race.blend_seconds, self._left() - race.finishing_seconds()), 1e-9)
+        order = BlendOrder(offers=offers, seconds=seconds if math.isfinite(seconds) else None)
+        if (reply := self._order(row, order)).tuned:
+            self._found.steps[row.key] = self._step.model_copy(update={"tuned": reply.tuned})
+            self._found.seconds[row.key] = reply.overheads.searching
+        else:
+            self._found.failures[row.key] = reply
