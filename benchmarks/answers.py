@@ -94,7 +94,7 @@ def catboost(table: Table) -> dict:
 
 def timed(*words: object) -> float:
     started, command = time.monotonic(), [sys.executable, "-m", "mlbench.cli", *map(str, words)]
-    subprocess.run(command, stdout=sys.stderr, check=True)
+    subprocess.run(command, stdout=sys.stderr, stderr=sys.stderr, check=True)
     return time.monotonic() - started
 
 

@@ -6,6 +6,7 @@ import shlex
 import signal
 import sys
 import time
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from mlbench.cli.shared.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.planning.plan import Plan
+    from mlbench.runner.executors.launch import ForkServer
     from mlbench.runner.run import Run
 
 TaskName = StrEnum("TaskName", sorted(TASK_NAMES))  # type: ignore[misc]
@@ -49,6 +51,7 @@ class Copies(StrEnum):
 
 
 def run(
+    context: typer.Context,
     config: Annotated[
         str,
         Argument(
@@ -144,6 +147,7 @@ def run(
         raise InputError("a config's name must end in .yaml or .yml.", save_config)
     if predictions:
         check_predictions(predictions, resume)
+    servers = {} if dry_run or scheduler else context.with_resource(_early_servers(threads))
     from mlbench.cli.shared.progress import Progress
     from mlbench.experiment.config.resolve import Overrides
     from mlbench.experiment.config.shipped import find_config, is_data_file
@@ -196,8 +200,17 @@ def run(
         is_part = overrides.only or overrides.libraries is not None
         plan_all = partial(_plan_all, path, overrides, is_data) if is_part else None
         with contextlib.closing(Spool()) if predictions else contextlib.nullcontext() as spool:
-            running = Run(plan, out, progress, resume, scheduler, plan_all, spool)
+            running = Run(plan, out, progress, resume, scheduler, plan_all, spool, servers)
             raise typer.Exit(_carry_out(running, progress, details, plot, predictions, is_data))
+
+
+def _early_servers(threads: int | None) -> AbstractContextManager[dict[int, "ForkServer"]]:
+    """So that the workers' slow imports are done beside this process's own."""
+    import joblib
+
+    from mlbench.runner.executors.launch import fork_servers
+
+    return fork_servers(threads or joblib.cpu_count())
 
 
 def _plan_all(

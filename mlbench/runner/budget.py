@@ -22,8 +22,8 @@ from mlbench.runner.schedule import settings_by_row, turns_by_value
 OVER_BUDGET = "it needs more than its share of the budget; raise --budget to include it"
 
 # For starting Python, and for saving and printing the result.
-_RESERVED_SECONDS = 2
-_RESERVED_SHARE = 0.03
+_RESERVED_SECONDS = 0.8
+_RESERVED_SHARE = 0.02
 _MOST_RESERVED_SHARE = 0.2
 _MOST_EQUAL_SHARES = 3
 _WARM_UP_SECONDS = 0.5

@@ -9,12 +9,13 @@ from typing import Protocol
 from mlbench.algorithms.registry import space_of
 from mlbench.experiment.planning.case import Key
 from mlbench.experiment.search.entrant import Entrant
-from mlbench.experiment.search.race import Heat, Race
+from mlbench.experiment.search.race import Finish, Heat, Race
 from mlbench.experiment.search.tuned import Member, Tuned
-from mlbench.results.record import CaseResult
+from mlbench.results.record import NOT_STARTED, CaseResult
 from mlbench.runner.protocol import BlendOrder, Offer, Reply, SearchOrder, Step
 
 _MOST_OFFERS = 24
+_QUICK_SECONDS = 0.08
 _NO_MEMBERS = "it needs tuned rows of mlbench's to blend, and enough rows to tune them on"
 
 
@@ -26,15 +27,27 @@ class RaceClock(Protocol):
 @dataclass
 class Standings:
     """For each row: the step that takes its sample, or the reply that ended it. `seconds` is what
-    its search took."""
+    its search took. Those in `quick` take next to no time. `same_as` maps a blend of one model to
+    the row that fits that model anyway."""
 
     steps: dict[Key, Step] = field(default_factory=dict)
     failures: dict[Key, Reply] = field(default_factory=dict)
     seconds: dict[Key, float] = field(default_factory=dict)
 
+    quick: set[Key] = field(default_factory=set)
+    same_as: dict[Key, Key] = field(default_factory=dict)
+
+    def urgency(self, key: Key) -> tuple[bool, bool, float]:
+        """The order of samples, so that the worst rows are lost if time runs out."""
+        return key in self.same_as, key not in self.quick, self.loss_of(key)
+
     def loss_of(self, key: Key) -> float:
         tuned = self.steps[key].tuned if key in self.steps else None
         return (tuned and tuned.loss) or math.inf
+
+
+def _latest_loss(row: CaseResult) -> float:
+    return next((one.tuned.loss or 0 for one in reversed(row.samples) if one.tuned), 0)
 
 
 class Racing:
@@ -48,7 +61,9 @@ class Racing:
         execute: Callable[[CaseResult, Step], Reply],
         clock: RaceClock,
     ) -> None:
-        self._rows = {row.label: row for row in rows if not row.is_blend}
+        # If time is short, those that have done worst in earlier folds are left out.
+        ranked = sorted(rows, key=_latest_loss)
+        self._rows = {row.label: row for row in ranked if not row.is_blend}
         self._blends = [row for row in rows if row.is_blend]
         self._step, self._execute, self._clock = step, execute, clock
         self._found = Standings()
@@ -63,16 +78,22 @@ class Racing:
         race, found = self._race, self._found
         while heat := race.ask(self._left()):
             self._hold(heat)
+        finishes = race.finishes(
+            self._left() - race.explanation_seconds if race.is_timed else math.inf
+        )
         for one in (one for one in race.entrants if one.attempts):
-            (best, rows, _), key = race.finish(one), self._rows[one.label].key
+            (best, rows, seconds), key = finishes[one.label], self._rows[one.label].key
             tried = [attempt.model_copy(update={"calibration": None}) for attempt in one.attempts]
             tuned = Tuned(loss=best.loss, rows=rows, calibration=best.calibration, attempts=tried)
             found.steps[key] = self._step.model_copy(
                 update={"setting": best.setting, "tuned": tuned}
             )
             found.seconds[key] = one.spent
+            found.quick |= {key} if seconds <= _QUICK_SECONDS else set()
+        for one in (one for one in race.entrants if not one.batches):
+            found.failures[self._rows[one.label].key] = Reply(status="budget", reason=NOT_STARTED)
         for row in self._blends:
-            self._blend(row)
+            self._blend(row, finishes)
         for step in found.steps.values():
             assert step.tuned
             step.tuned.is_cut_short = race.is_cut_short
@@ -125,14 +146,14 @@ class Racing:
             self._preparing[rows] = one.preparing_a_row
         self._race.tell(heat, reply.attempts, seconds)
 
-    def _blend(self, row: CaseResult) -> None:
+    def _blend(self, row: CaseResult, finishes: dict[str, Finish]) -> None:
         """Each family's best is on offer, and then the best of the rest."""
         race, ranked = self._race, []
         for one in race.entrants:
             case = self._rows[one.label]
             has_offers = one.attempts and case.library == "mlbench"
             for at, (attempt, rows, seconds) in enumerate(
-                race.candidates(one) if has_offers else ()
+                race.offers(one, finishes[one.label]) if has_offers else ()
             ):
                 member = Member(
                     **case.model_dump(include={"label", "algorithm", "scale"}),
@@ -146,10 +167,18 @@ class Racing:
             self._found.failures[row.key] = Reply(status="skipped", reason=_NO_MEMBERS)
             return
         offers = [offer for _, offer in sorted(ranked, key=lambda pair: pair[0])[:_MOST_OFFERS]]
-        seconds = max(min(race.blend_seconds, self._left() - race.finishing_seconds()), 1e-9)
-        order = BlendOrder(offers=offers, seconds=seconds if math.isfinite(seconds) else None)
+        spare = self._left() - sum(finish.seconds for finish in finishes.values())
+        most = max(min(race.blend_seconds, spare), 1e-9) if race.is_timed else None
+        order = BlendOrder(offers=offers, seconds=most)
         if (reply := self._order(row, order)).tuned:
             self._found.steps[row.key] = self._step.model_copy(update={"tuned": reply.tuned})
             self._found.seconds[row.key] = reply.overheads.searching
+            first, *others = reply.tuned.members
+            alone = self._rows[first.label]
+            is_its_best = first.params == alone.params | (
+                self._found.steps[alone.key].setting or {}
+            )
+            if is_its_best and not others:
+                self._found.same_as[row.key] = alone.key
         else:
             self._found.failures[row.key] = reply

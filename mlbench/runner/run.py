@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from mlbench.results.record import Result
 from mlbench.runner.budget import Budget
 from mlbench.runner.compiling.ahead import can_keep_kernels, precompile, uncompiled
 from mlbench.runner.driver import Driver
-from mlbench.runner.executors.launch import Launcher, fork_servers
+from mlbench.runner.executors.launch import ForkServer, Launcher, fork_servers
 from mlbench.runner.executors.limits import Limits
 from mlbench.runner.executors.local import LocalExecutor
 from mlbench.runner.ledger import Ledger, Observer
@@ -32,7 +32,7 @@ class Run:
     """`result` and `path` are set once the data is loaded, and stay valid if interrupted.
 
     `plan_all` is for a plan that is only part of its config. Resuming then keeps the other parts.
-    A `spool` gets the predictions.
+    A `spool` gets the predictions. `servers` were started early, for the likely thread count.
     """
 
     plan: Plan
@@ -42,6 +42,7 @@ class Run:
     scheduler: str | None = None
     plan_all: PlanAll | None = None
     spool: Spool | None = None
+    servers: dict[int, ForkServer] = field(default_factory=dict)
     result: Result | None = None
 
     def carry_out(self) -> None:
@@ -61,10 +62,11 @@ class Run:
             self.path = storage.save_as_new(self.result)
 
     def _run_here(self, scratch: Path, earlier: Result | None) -> None:
-        plan = self.plan
+        plan, threads = self.plan, self.plan.config.threads or 1
+        is_ready = threads in self.servers
         # Stopping a row ends its worker, and a fork replaces it at little cost to the budget.
         with (
-            fork_servers(plan.config.threads or 1) as servers,
+            contextlib.nullcontext(self.servers) if is_ready else fork_servers(threads) as servers,
             LocalExecutor(Limits.of(plan.config), scratch, Launcher(servers=servers)) as executor,
         ):
             folders, ledger = self._stage(scratch)

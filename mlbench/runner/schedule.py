@@ -15,7 +15,7 @@ from mlbench.runner.protocol import Reply, Step, fold_state
 from mlbench.runner.racing import Standings
 
 SLOW_SECONDS = 60
-_UNCHARGED = {"overheads": Overheads()}  # a race's replies have been counted already
+_UNCHARGED = {"overheads": Overheads()}  # for a reply that has been counted already
 
 Execute = Callable[[CaseResult, Step], Reply]
 Order = tuple[CaseResult, Step]
@@ -124,11 +124,13 @@ class Schedule:
         rivals = (one for one in self._cases if one.races and one.experiment == due[0].experiment)
         rows = [one for one in rivals if one.status in ("ok", "partial")]
         found = self._race(rows, step, (due[0].folds or 1) - (step.fold or 0))
-        for row in sorted(due, key=lambda row: found.loss_of(row.key)):
+        replies: dict[Key, Reply] = {}
+        for row in sorted(due, key=lambda row: found.urgency(row.key)):
             if row.key not in found.steps:
                 yield self._enter(row, found.failures[row.key].model_copy(update=_UNCHARGED))
                 continue
-            reply = self._fit_tuned(row, found.steps[row.key])
+            own, same = found.steps[row.key], replies.get(found.same_as.get(row.key, row.key))
+            reply = replies[row.key] = _copied(same, own) if same else self._fit_tuned(row, own)
             if reply.measurement:
                 reply.measurement.sample.search_seconds = found.seconds.get(row.key, 0)
             yield self._enter(row, reply)
@@ -220,6 +222,14 @@ class Schedule:
             case.status, case.reason, case.traceback = reply.status, reply.reason, reply.traceback
             case.stopped_after = reply.stopped_after
         return case, reply
+
+
+def _copied(reply: Reply, step: Step) -> Reply:
+    """Another row's sample of the very same model."""
+    copy = reply.model_copy(update=_UNCHARGED, deep=True)
+    if found := copy.measurement:
+        found.sample.setting, found.sample.tuned, found.sample.explanation = None, step.tuned, None
+    return copy
 
 
 def _is_due(case: CaseResult, repeat: int, fold: int) -> bool:

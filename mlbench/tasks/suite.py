@@ -66,8 +66,9 @@ def race(prepared: PreparedData, linear: list[list[str]], tree: str) -> Family:
     search = "knn.kd_tree" if encoded_width(prepared) <= _MOST_KD_TREE_COLUMNS else search
     kernels = ["svm.smo", "svm.rks"] if rows <= _MOST_EXACT_SVM_ROWS else ["svm.rks", "svm.smo"]
     algorithms = [
+        tuned("boost.histogram"),
         *(tuned(*variants, scale=scale) for variants in linear),
-        *map(tuned, ["boost.histogram", tree, "forest.random", "forest.extra"]),
+        *map(tuned, ["forest.random", "forest.extra", tree]),
         tuned(search, *_SEARCHES, scale=scale),
         tuned(*kernels, scale=scale),
         tuned(BLEND) | {"label": "Blend"},

@@ -10,6 +10,7 @@ import numpy as np
 from mlbench.algorithms.registry import BLEND
 from mlbench.data import limits
 from mlbench.data.dataset import Dataset, Numbered
+from mlbench.data.prepared import PreparedData
 from mlbench.errors import InputError
 from mlbench.experiment.auto.saved_config import config_text
 from mlbench.experiment.config.document import Document
@@ -28,6 +29,9 @@ from mlbench.tasks.task import SupervisedTask, Task
 from mlbench.wording import quoted
 
 DEFAULT_BUDGET = 120
+# The least time in which a fold can be tuned, on two cores.
+_START_SECONDS, _SECONDS_A_FOLD, _ROWS_A_SECOND, _VALUES_A_SECOND = 5, 0.7, 2000, 100_000
+_FEWER_FOLDS = 5
 OURS = ("mlbench",)
 
 
@@ -57,7 +61,7 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
     if not asked and (remark := task.remark_on(train.target, prepared.train.y)):
         notes.insert(1, remark)
     notes += suite.notes
-    data.folds = suite.folds
+    data.folds = _affordable(suite.folds, prepared, task, options.budget or DEFAULT_BUDGET)
     if not isinstance(train.attributes, Numbered):
         data.target = train.target.name
     # Columns can be ignored by name only up to some width. Past it, they are found again.
@@ -93,6 +97,15 @@ def propose(file: Path, options: Overrides, config_path: Path | None = None) -> 
     plan = plan_document(Document(path, config), Overrides())
     plan.loaded = dict.fromkeys(plan.datasets, (prepared, notes))
     return Proposal(plan, text)
+
+
+def _affordable(folds: int | None, prepared: PreparedData, task: Task, budget: float) -> int | None:
+    """Each fold is tuned afresh. If the budget cannot pay for that, a quarter is held out."""
+    X, y = prepared.train.X, prepared.train.y
+    outputs = max(len(np.unique(y)) - 1, 1) if task.has_classes else 1
+    seconds = _SECONDS_A_FOLD + len(y) / _ROWS_A_SECOND + X.size * outputs / _VALUES_A_SECOND
+    choices = [folds, min(folds, _FEWER_FOLDS)] if folds else []
+    return next((one for one in choices if _START_SECONDS + one * seconds <= budget), None)
 
 
 def _task_that_suits(train: Dataset) -> Task:

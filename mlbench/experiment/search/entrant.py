@@ -14,7 +14,7 @@ _TIMEABLE_SECONDS = 0.02
 _LEAST_GROWTH = 0.75
 # A last fit has all the threads, which helps less than fitting folds side by side does.
 _CAUTION = 1.35
-_SECONDS_A_SAMPLE = 0.03
+_SECONDS_A_SAMPLE = 0.025
 
 
 class Sizes(NamedTuple):

@@ -19,9 +19,10 @@ _LAG_TO_REFINE, _LAG_TO_GIVE_UP = 0.1, 0.6
 _FEWEST_BATCHES = 2
 # Shares of the race's time. Each pair is for a family without hope, and for the leader.
 _TO_SEARCH, _TO_FINISH = (0.04, 0.8), (0.03, 0.2)
-_CHEAP_CLIMB, _CHEAP_CLIMB_TO_ALL_ROWS = 0.03, 0.3
+_CHEAP_CLIMB, _EAGER_CLIMB = 0.03, 0.3
 _FOR_THE_BLEND, _FOR_THE_EXPLANATION = 0.19, 0.03
 _USUAL_MEMBERS = 5
+_STEEP_GROWTH = 1.5
 _SLOWEST_ROWS, _MOST_WORK, _FEWEST_ROWS = 4000, 1e6, 250
 
 
@@ -55,7 +56,7 @@ class Race:
 
     def __init__(self, entrants: list[Entrant], seconds: float, blends: bool) -> None:
         self.entrants, self._seconds, self._blends = entrants, seconds, blends
-        self.is_cut_short = False
+        self.is_timed, self.is_cut_short = seconds < math.inf, False
 
     @property
     def blend_seconds(self) -> float:
@@ -67,18 +68,26 @@ class Race:
 
     def ask(self, left: float) -> Heat | None:
         """None once more time would not change the answer, or the rest is needed to finish."""
-        for one in self.entrants:
-            if not one.batches:
-                return Heat(one, one.listed(), 0, max(left / 2, self._seconds / 4))
+        running = self._running()
+        spare = left - sum(self._as_tried(one).seconds for one in running)
+        if new := next((one for one in self.entrants if not one.batches), None):
+            if spare > 0 or not running:
+                return Heat(new, new.listed(), 0, max(left, self._seconds) / 2)
+            self.is_cut_short = True
+            return None
         free = left - self._reserved()
-        running = [one for one in self.entrants if one.attempts]
-        running.sort(key=lambda one: (one.batches / self._hope(one), self._lag(one)))
-        for climbs_only in True, False:
-            for one in running:
-                for batch, rung, cost in self._options(one, climbs_only):
-                    if cost <= min(free, self._share(one, _TO_SEARCH) - one.spent):
-                        return Heat(one, batch, rung, max(free, 2 * cost))
-                    self.is_cut_short = True
+        # A contender's climb can change the answer, so it comes before the blend and all else.
+        for one in sorted(running, key=lambda one: -self._hope(one)):
+            if (climb := self._climb(one)) and climb.seconds <= self._cheap(one):
+                extra = self._finishing_above(one) - self._as_tried(one).seconds
+                room = spare - extra if self._is_eager(one) else free
+                if self._may_take(climb, room):
+                    return climb._replace(seconds=max(room, 2 * climb.seconds))
+        for one in sorted(running, key=lambda one: (one.batches / self._hope(one), self._lag(one))):
+            late_climb = self._climb(one) if self._lag(one) <= _LAG_TO_REFINE else None
+            for heat in filter(None, [self._new_settings(one), late_climb]):
+                if self._may_take(heat, free):
+                    return heat._replace(seconds=max(free, 2 * heat.seconds))
         return None
 
     def tell(self, heat: Heat, attempts: list[Attempt], seconds: float) -> None:
@@ -94,53 +103,75 @@ class Race:
         else:
             one.ceiling = one.rung
 
-    def finish(self, one: Entrant) -> Finish:
-        """Its best setting, on as many rows as its share allows."""
-        best, sizes = one.ranked()[0], one.sizes
-        larger = [*sizes.rungs[one.rung + 1 : one.ceiling + 1]]
-        larger += [sizes.train] * (one.ceiling == len(sizes.rungs) - 1)
-        share = self._share(one, _TO_FINISH)
-        affordable = [rows for rows in larger if one.seconds_to_finish(best, rows) <= share]
-        rows = max(affordable, default=one.rows)
-        return self._on(one, best, None if rows >= sizes.inner else rows)
+    def finishes(self, left: float) -> dict[str, Finish]:
+        """Each family's best setting, by its label. From the best down, each gets as many rows as
+        its share allows, while there is time `left`."""
+        found = {one.label: self._as_tried(one) for one in self._running()}
+        left -= sum(finish.seconds for finish in found.values())
+        for one in sorted(self._running(), key=self._lag):
+            least = found[one.label]
+            larger = (new for new in self._larger(one) if new.seconds - least.seconds <= left)
+            found[one.label] = max(larger, key=lambda new: new.seconds, default=least)
+            left -= found[one.label].seconds - least.seconds
+        return found
 
-    def candidates(self, one: Entrant) -> list[Finish]:
-        """What it offers to a blend. Only its best may get more rows than it was tried on."""
-        best = self.finish(one)
+    def offers(self, one: Entrant, best: Finish) -> list[Finish]:
+        """To a blend. Only its `best` may get more rows than it was tried on."""
         others = (attempt for attempt in one.attempts if attempt.setting != best.attempt.setting)
-        return [best, *(self._on(one, attempt, attempt.rows) for attempt in others)]
+        return [best, *(self._on(one, attempt, one.rows_of(attempt)) for attempt in others)]
 
-    def finishing_seconds(self) -> float:
-        """What all that follows the search will take, apart from the blend."""
-        if self._seconds == math.inf:
-            return 0
-        last_fits = sum(self.finish(one).seconds for one in self.entrants if one.attempts)
-        return last_fits + self.explanation_seconds
+    def _running(self) -> list[Entrant]:
+        return [one for one in self.entrants if one.attempts]
 
-    def _on(self, one: Entrant, attempt: Attempt, rows: int | None) -> Finish:
-        return Finish(attempt, rows, one.seconds_to_finish(attempt, rows or one.sizes.train))
+    def _on(self, one: Entrant, attempt: Attempt, rows: int) -> Finish:
+        """The top rung stands for all the training rows."""
+        is_all = rows == one.sizes.inner
+        seconds = one.seconds_to_finish(attempt, one.sizes.train if is_all else rows)
+        return Finish(attempt, None if is_all else rows, seconds)
 
-    def _options(self, one: Entrant, climbs_only: bool) -> Iterator[tuple[Batch, int, float]]:
-        """In order of preference: a batch, its rung, and its likely time."""
-        best, batch = one.ranked()[0], self._next_batch(one)
-        climbs = []
-        if one.rung < one.ceiling:
-            rows = one.sizes.rungs[one.rung + 1]
-            climbs = [([best.setting], one.rung + 1, cost := one.seconds_to_try(best, rows))]
-            is_eager = one.space.needs_all_rows and self._lag(one) <= _LAG_TO_GIVE_UP
-            cheap = self._seconds * (_CHEAP_CLIMB_TO_ALL_ROWS if is_eager else _CHEAP_CLIMB)
-            last_rows = one.sizes.train if rows == one.sizes.inner else rows
-            if one.seconds_to_finish(best, last_rows) > self._share(one, _TO_FINISH):
-                climbs, self.is_cut_short = [], True
-            elif cost <= max(cheap, one.spent_on_rung * self._hope(one)):
-                yield climbs.pop()
-        if climbs_only:
-            return
-        if batch:
-            times = [one.seconds_to_try(attempt, one.rows) for attempt in one.ranked()]
-            yield batch, one.rung, len(batch) * max(one.space.spread * min(times), *times)
-        if self._lag(one) <= _LAG_TO_REFINE:
-            yield from climbs
+    def _as_tried(self, one: Entrant) -> Finish:
+        return self._on(one, one.ranked()[0], one.rows)
+
+    def _finishing_above(self, one: Entrant) -> float:
+        return self._on(one, one.ranked()[0], one.sizes.rungs[one.rung + 1]).seconds
+
+    def _larger(self, one: Entrant) -> Iterator[Finish]:
+        """More than one rung up, times are guesswork, and only a leader's share is large."""
+        for rung in range(one.rung + 1, one.ceiling + 1):
+            is_sure = rung == one.rung + 1 or self._lag(one) == 0
+            share = self._share(one, _TO_FINISH) if is_sure else self._seconds * _TO_FINISH[0]
+            if (finish := self._on(one, one.ranked()[0], one.sizes.rungs[rung])).seconds <= share:
+                yield finish
+
+    def _climb(self, one: Entrant) -> Heat | None:
+        """Its best setting on the next rung, with its likely time, if it could finish there."""
+        if one.rung == one.ceiling:
+            return None
+        if self._finishing_above(one) > self._share(one, _TO_FINISH):
+            self.is_cut_short = True
+            return None
+        best, rows = one.ranked()[0], one.sizes.rungs[one.rung + 1]
+        return Heat(one, [best.setting], one.rung + 1, one.seconds_to_try(best, rows))
+
+    def _is_eager(self, one: Entrant) -> bool:
+        """A contender climbs before it tunes, unless its time grows much faster than its rows."""
+        limit = _LAG_TO_GIVE_UP if one.space.needs_all_rows else _LAG_TO_REFINE
+        return self._lag(one) <= limit and one.space.growth[0] < _STEEP_GROWTH
+
+    def _cheap(self, one: Entrant) -> float:
+        share = _EAGER_CLIMB if self._is_eager(one) else _CHEAP_CLIMB
+        return max(self._seconds * share, one.spent_on_rung * self._hope(one))
+
+    def _new_settings(self, one: Entrant) -> Heat | None:
+        if not (batch := self._next_batch(one)):
+            return None
+        times = [one.seconds_to_try(attempt, one.rows) for attempt in one.ranked()]
+        return Heat(one, batch, one.rung, len(batch) * max(one.space.spread * min(times), *times))
+
+    def _may_take(self, heat: Heat, free: float) -> bool:
+        allowed = min(free, self._share(heat.entrant, _TO_SEARCH) - heat.entrant.spent)
+        self.is_cut_short |= heat.seconds > allowed
+        return heat.seconds <= allowed
 
     def _next_batch(self, one: Entrant) -> Batch:
         """Few rows cannot tell many settings apart."""
@@ -168,10 +199,16 @@ class Race:
         return self._seconds * (shares[0] + (shares[1] - shares[0]) * self._hope(one))
 
     def _reserved(self) -> float:
-        if self._seconds == math.inf:
+        """For all that follows the search, if nothing is to go short."""
+        if not self.is_timed:
             return 0
-        running = [one for one in self.entrants if one.attempts]
-        offers = [offer for one in running for offer in self.candidates(one)] * self._blends
+        finishes = self.finishes(math.inf)
+        seconds = sum(finish.seconds for finish in finishes.values()) + self.explanation_seconds
+        offers = [
+            offer for one in self._running() for offer in self.offers(one, finishes[one.label])
+        ]
         offers.sort(key=lambda offer: offer.attempt.loss)
         costs = [offer.seconds for offer in offers[:_USUAL_MEMBERS]] or [0]
-        return self.finishing_seconds() + max(costs[0], min(sum(costs), self.blend_seconds))
+        # A blend of one model needs no fit of its own.
+        has_room = costs[0] + min(costs[1:], default=math.inf) <= self.blend_seconds
+        return seconds + min(sum(costs), self.blend_seconds) * (self._blends and has_room)

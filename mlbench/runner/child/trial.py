@@ -156,6 +156,9 @@ class Trial:
         used, waited = time.process_time() - used, longest_wait_since(waits)
         phases = (between - before, fitted - started), (compiler.seconds - between, predicting)
         self.compiler_share = max(lost / max(spent, 1e-9) for lost, spent in phases)
+        fitting = fitted - started
+        if self._job.case.races:  # a race leaves no time to take the sample again
+            fitting, predicting = (max(spent - lost, 1e-6) for lost, spent in phases)
         sample = Sample(
             **step.model_dump(include={"repeat", "fold", "inner"}),
             train_rows=self._problem.rows,
@@ -168,7 +171,7 @@ class Trial:
         # A supervised case's two lists of times stay in step, even where it has nothing to predict.
         unpredicted = 0.0 if self._view.task.is_supervised else None
         return Measurement(
-            fit_seconds=fitted - started,
+            fit_seconds=fitting,
             predict_seconds=predicting if test else unpredicted,
             sample=sample,
             notes=self._notes,

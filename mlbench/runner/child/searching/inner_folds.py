@@ -50,13 +50,14 @@ class InnerFolds:
                 task, case.metric_entry, train.y[held], weights / weights.mean(), classes, balances
             )
 
-    def shape(self, case: Case, raw: bool) -> Shape:
+    def first_look(self, case: Case, raw: bool) -> tuple[View, Shape]:
+        """At a few of the training rows."""
         some = self._subset(self._train, case, self.sizes.rungs[0])
         preprocessor = Preprocessor(self._prepared.attributes, case.scale, raw)
         view = view_of(some, None, self._prepared, case, preprocessor)
         weight = 1.0 if some.weights is None else float(some.weights.mean())
         gamma = 1.0 if raw else resolve_gamma("scale", as_rows(view.train.X))
-        return Shape(self.sizes.inner, len(view.classes), gamma, weight)
+        return view, Shape(self.sizes.inner, len(view.classes), gamma, weight)
 
     def views(self, case: Case, raw: bool, rows: int | None) -> list[View]:
         """One for each fold. The most recently used are kept."""

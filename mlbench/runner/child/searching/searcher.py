@@ -3,9 +3,11 @@
 What each setting said about the scored rows is kept in a file, so it outlives the worker.
 """
 
+import contextlib
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,10 @@ import numpy as np
 
 from mlbench.algorithms.registry import find, space_of
 from mlbench.algorithms.sharing import SharedWork, sharing
+from mlbench.algorithms.spaces import Shape
 from mlbench.data.prepared import PreparedData
-from mlbench.experiment.prepare.splits import Split
+from mlbench.experiment.planning.case import Key
+from mlbench.experiment.prepare.splits import Split, spread_rows
 from mlbench.experiment.search.blending import blend_weights
 from mlbench.experiment.search.calibration import evidence_of
 from mlbench.experiment.search.tuned import Attempt, Tuned
@@ -28,6 +32,7 @@ from mlbench.runner.protocol import BlendOrder, Job, Reply, SearchOrder
 from mlbench.runner.provenance.code import digest_of
 
 _RESOLUTION_OF_A_BLEND = 1e-9
+_FEW_ROWS = 40
 _BLEND_HANDICAP = 0.002  # it is more trouble than one model
 
 
@@ -35,6 +40,7 @@ class Searcher:
     def __init__(self, stages: Stages) -> None:
         self._stages = stages
         self._key: Any = None
+        self._warm: set[Key] = set()
         self._folds: InnerFolds | None = None
 
     def forget(self) -> None:
@@ -60,7 +66,9 @@ class Searcher:
         case, raw = job.case, library.takes_raw_columns(job.case.algorithm)
         with self._stages.enter("preparing", "preparing"):
             if not order.settings:
-                return Reply(shape=folds.shape(case, raw), sizes=folds.sizes)
+                view, shape = folds.first_look(case, raw)
+                self._warm_up(library, job, view, shape)
+                return Reply(shape=shape, sizes=folds.sizes)
             views = folds.views(case, raw, order.rows)
         is_ours = case.library == "mlbench"
         can_share = is_ours and find(case.algorithm).shares_work
@@ -82,6 +90,16 @@ class Searcher:
         if not attempts:
             raise errors[0]
         return Reply(attempts=attempts)
+
+    def _warm_up(self, library: Library, job: Job, view: View, shape: Shape) -> None:
+        """Load the kernels before the race's clock starts. What fails here fails again there."""
+        if job.case.key not in self._warm:
+            self._warm.add(job.case.key)
+            params = space_of(job.case.algorithm).batches(shape)[0][-1] | job.case.params
+            few = view.train.take(spread_rows(view.task.strata(view.train.y), _FEW_ROWS))
+            with contextlib.suppress(Exception):
+                tiny = replace(view, train=few, test=few)
+                part_trial(library, job, job.case, params, tiny).rehearse()
 
     def _attempt(
         self,
