@@ -12,15 +12,25 @@ from mlbench.algorithms.svm.expansion import expansion_scores
 from mlbench.algorithms.svm.pairs import PairwiseClassifier, class_pairs
 from mlbench.algorithms.svm.smo_model import ADVICE, SmoModel
 from mlbench.algorithms.svm.solver.binary_smo import PairProblem, PairSolution
+from mlbench.algorithms.svm.solver.carried import CarriedKernel, FoldKernel, carry_kernel
 from mlbench.algorithms.validation import checked_weights
 from mlbench.kernels.rows import Rows, as_matrix, as_rows, take
 
 
 class SmoStart(NamedTuple):
-    """Another fit's β: a row for each row of the coming fit, a column for each of its pairs."""
+    """Another fit's β: a row for each row of the coming fit, a column for each of its pairs.
+
+    `kernel` has that fit's kernel values, and `origins` the coming rows' numbers in it. They only
+    save time, and are too large to pickle.
+    """
 
     classes: np.ndarray
     beta: sparse.csc_array
+    kernel: CarriedKernel | None = None
+    origins: np.ndarray | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SmoStart, (self.classes, self.beta)
 
     def of_pair(self, first: Any, second: Any) -> np.ndarray:
         known = list(self.classes)
@@ -41,21 +51,46 @@ class SmoSvm(SmoModel, PairwiseClassifier):
         members = [np.flatnonzero(labels == c) for c in range(len(self.classes_))]
         pairs = class_pairs(len(members))
 
+        fold = self._fold_kernel(start, rows, labels)
+
         def pose(at: int) -> PairProblem:
             chosen = np.concatenate([members[c] for c in pairs[at]])
             signs = np.where(labels[chosen] == pairs[at][0], 1.0, -1.0)
             guess = start.of_pair(*self.classes_[[*pairs[at]]])[chosen] if start else None
-            return PairProblem(chosen, signs, limits[chosen], guess)
+            known = fold.of_pair(pairs[at], chosen, guess) if fold and guess is not None else None
+            return PairProblem(chosen, signs, limits[chosen], guess, known=known)
 
         sizes = [len(members[a]) + len(members[b]) for a, b in pairs]
         self._keep_model(rows, labels, self._solve(rows, sizes, pose))
+        self._training: tuple[Rows, np.ndarray] | None = rows, labels
+        self._carried: CarriedKernel | None = None
         self.work_["support_vectors"] = len(self.support_)
         warn_if_unconverged(self, ADVICE)
         return self
 
     def warm_state(self, rows: np.ndarray | None = None) -> SmoStart:
         """A `start` for a fit on these of this model's training rows (by default all)."""
-        return SmoStart(self.classes_, (self._beta if rows is None else self._beta[rows]).tocsc())
+        if rows is None:
+            return SmoStart(self.classes_, self._beta.tocsc())
+        if self._training and self.cache != "none" and not isinstance(self.gamma, str):
+            room = self.cache_size * 2**20
+            self._carried = carry_kernel(*self._training, self._beta, self.gamma_, room)
+        self._training = None
+        origins = np.arange(self._beta.shape[0])[rows]
+        return SmoStart(self.classes_, self._beta[rows].tocsc(), self._carried, origins)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state | dict.fromkeys(state.keys() & {"_training", "_carried"})
+
+    def _fold_kernel(
+        self, start: SmoStart | None, rows: Rows, labels: np.ndarray
+    ) -> FoldKernel | None:
+        if not (start and start.kernel and start.kernel.gamma == self.gamma):
+            return None
+        assert start.origins is not None
+        is_same = np.array_equal(start.classes, self.classes_)
+        return FoldKernel(start.kernel, start.origins, rows, labels) if is_same else None
 
     @property
     def dual_coef_(self) -> np.ndarray:

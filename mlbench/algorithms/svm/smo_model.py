@@ -9,9 +9,10 @@ import psutil
 from sklearn.utils._param_validation import StrOptions
 
 from mlbench.algorithms.base import POSITIVE, Supervised, is_table
+from mlbench.algorithms.sharing import is_sharing, shared
 from mlbench.algorithms.svm.pairs import GAMMA, resolve_gamma
 from mlbench.algorithms.svm.solver.binary_smo import PairProblem, PairSolution, solve_binary
-from mlbench.algorithms.svm.solver.kernel_matrix import Rbf
+from mlbench.algorithms.svm.solver.kernel_matrix import Rbf, WholeMatrix
 from mlbench.algorithms.svm.solver.short_rows import has_short_rows
 from mlbench.kernels.distances import Space
 from mlbench.kernels.parallel import each, thread_count
@@ -19,6 +20,7 @@ from mlbench.kernels.rbf import rbf_spaces
 from mlbench.kernels.rows import Rows
 
 ADVICE = "Scale the columns, lower C, or raise tol."
+_MOST_WHOLE_ROWS, _SHARE_FOR_A_FOLD = 3000, 0.25
 
 
 class SmoModel(Supervised):
@@ -63,14 +65,18 @@ class SmoModel(Supervised):
             self._check_room(sorted(sizes)[-together:], value_type)
             return rbf_spaces(self.gamma_, rows, value_type=value_type)[0]
 
-        def rbf_of(count: int, value_type: Any) -> Rbf:
-            kept_rows = self._kept_rows(count, together, value_type)
+        wholes = self._whole_matrices(sizes)
+
+        def rbf_of(at: int, value_type: Any) -> Rbf:
+            if wholes and value_type == np.float32:
+                return Rbf(space_for(value_type), value_type, sizes[at], wholes[at])
+            kept_rows = self._kept_rows(sizes[at], together, value_type)
             if self.cache == "rows" and value_type == np.float32:
                 kept_rows *= not has_short_rows(space_for(value_type))
             return Rbf(space_for(value_type), value_type, kept_rows)
 
         def solve(at: int) -> PairSolution:
-            return solve_binary(functools.partial(rbf_of, sizes[at]), pose(at), float(self.tol))
+            return solve_binary(functools.partial(rbf_of, at), pose(at), float(self.tol))
 
         space_for(np.float32)  # once, and by all the threads
         solutions = each(solve, range(len(sizes)))
@@ -84,6 +90,21 @@ class SmoModel(Supervised):
             "kernel_values": sum(solution.kernel_values for solution in solutions),
         }
         return solutions
+
+    def _whole_matrices(self, sizes: Sequence[int]) -> list[WholeMatrix] | None:
+        """In a search, small problems keep their whole kernel matrices for the next C."""
+        room = _SHARE_FOR_A_FOLD * self.cache_size * 2**20
+        is_small = max(sizes) <= _MOST_WHOLE_ROWS and 4 * sum(size**2 for size in sizes) <= room
+        if not (is_sharing() and is_small) or self.cache == "none":
+            return None
+        memory = shared("kernel memory", None, lambda: [WholeMatrix() for _ in sizes])
+
+        def emptied() -> list[WholeMatrix]:
+            for matrix in memory:
+                matrix.is_filled = False
+            return memory
+
+        return shared("kernel values", self.gamma_, emptied)
 
     def _check_room(self, largest_pairs: list[int], value_type: Any) -> None:
         needed = np.dtype(value_type).itemsize * sum(size**2 for size in largest_pairs)

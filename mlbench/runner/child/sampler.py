@@ -29,6 +29,7 @@ from mlbench.runner.child.threads import await_idle_pools
 from mlbench.runner.child.trial import Trial
 from mlbench.runner.child.tuning.setups import Setup
 from mlbench.runner.child.tuning.tuner import Choice, Tuner
+from mlbench.runner.child.warm_states import WarmStates
 from mlbench.runner.protocol import Job, Message, Reply
 from mlbench.runner.provenance.code import code_hash, imported_places, modules_named
 
@@ -49,6 +50,7 @@ class Sampler:
             lambda busy: send(Message(compiling=busy)), lambda: send(Message(uncached=True))
         )
         self._stages = Stages(send, self.compiler)
+        self._states = WarmStates()
         self._searcher = Searcher(self._stages)
 
     def sample(self, job: Job) -> Reply:
@@ -121,19 +123,20 @@ class Sampler:
         return choice
 
     def _measure(self, job: Job, setup: Setup) -> Reply:
+        start = self._states.take(job)
         for _ in range(_MAX_ATTEMPTS - 1):
-            if reply := self._attempt(job, setup, is_last=False):
+            if reply := self._attempt(job, setup, start, is_last=False):
                 return reply
             self._split_cache.discard_if_changed()
-        reply = self._attempt(job, setup, is_last=True)
+        reply = self._attempt(job, setup, start, is_last=True)
         assert reply
         return reply
 
-    def _attempt(self, job: Job, setup: Setup, is_last: bool) -> Reply | None:
+    def _attempt(self, job: Job, setup: Setup, start: Any, is_last: bool) -> Reply | None:
         """None if numba compiled under the clock, so that the sample must be taken again."""
         with self._stages.enter("preparing", "preparing"):
             library, view, params = self._prepare(job)
-            trial = Trial(library, job, params, view, setup)
+            trial = Trial(library, job, params, view, setup, start)
         # One of a search's many fits follows another like it, and is not worth the wait.
         at_its_best = job.tunes and job.case.setting is None
         if at_its_best:
@@ -146,7 +149,7 @@ class Sampler:
             measurement = trial.run(self.compiler)
             is_quick = at_its_best and measurement.seconds < _QUICK_SECONDS
             if is_quick and not self._split_cache.has_changed():
-                trial = Trial(library, job, params, view, setup)
+                trial = Trial(library, job, params, view, setup, start)
                 measurement = self._time_again(trial, measurement)
         has_loaded = trial.compiler_share > _NEGLIGIBLE_SHARE and not job.case.races
         if self.compiler.compiled > compiled or has_loaded:
@@ -157,6 +160,7 @@ class Sampler:
             measurement.notes.append("compiles on every call, so its times include that")
         with self._stages.enter("scoring", "preparing"):
             trial.finish(measurement)
+            self._states.keep(job, trial.states)
             found = trial.predictions(measurement.notes) if job.keeps_predictions else None
             predictions = found.pack() if found else None
             if seconds := job.step.explanation_seconds:

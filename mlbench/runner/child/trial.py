@@ -1,7 +1,6 @@
 """One model: made, fitted and used under the clock, then scored away from it."""
 
 import math
-import pickle
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -33,7 +32,8 @@ from mlbench.wording import counted
 
 
 class Trial:
-    """After `run`, `compiler_share` is the most of either time that went to numba's compiler."""
+    """After `run`, `compiler_share` is the most of either time that went to numba's compiler,
+    and `states` has the warm states that its step asks for. It fits from the state `start`."""
 
     def __init__(
         self,
@@ -42,6 +42,7 @@ class Trial:
         params: dict[str, Any],
         view: View,
         setup: Setup = AS_GIVEN,
+        start: Any = None,
     ) -> None:
         self._library, self._job, self._params, self._view = library, job, params, view
         self._setup, self._problem = setup, setup.pose(view.problem(job))
@@ -72,7 +73,9 @@ class Trial:
         self._predicted: Any = None
         self.scored: np.ndarray | None = None
         self._neighbours: np.ndarray | None = None
-        self._states: dict[str, Any] = {}
+        self.states: dict[str, Any] = {}
+        # If a fold lacks some classes, its own are numbered otherwise.
+        self._start = None if view.lacks_classes and job.case.starts_from_all_rows else start
 
     def _balance_classes(self) -> None:
         method = balancing.choose_method(self._model, self._job.case.algorithm, self._params)
@@ -140,13 +143,10 @@ class Trial:
 
     def _timed(self, compiler: CompilerWatch, limits: ExitStack, watch_memory: bool) -> Measurement:
         step, test = self._job.step, self._view.test
-        start = pickle.loads((self._job.data / step.start).read_bytes()) if step.start else None
-        if self._view.lacks_classes and self._job.case.starts_from_all_rows:
-            start = None  # its classes are numbered otherwise
         memory = PeakMemory() if watch_memory else None
         waits, used = waits_by_thread(), time.process_time()
         before, started = compiler.seconds, time.perf_counter()
-        self._fit_from(start)
+        self._fit_from(self._start)
         self._make_states()
         between, fitted = compiler.seconds, time.perf_counter()
         used += self._switch_threads(limits)
@@ -196,9 +196,9 @@ class Trial:
         if not (name := self._job.step.keep):
             return
         if not self._view.rows_of_folds:
-            self._states[name] = self._model.warm_state()
+            self.states[name] = self._model.warm_state()
         for fold, rows in enumerate(self._view.rows_of_folds):
-            self._states[fold_state(name, fold)] = self._model.warm_state(rows)
+            self.states[fold_state(name, fold)] = self._model.warm_state(rows)
 
     def _predict(self) -> None:
         if not (test := self._view.test):
@@ -213,8 +213,6 @@ class Trial:
 
     def finish(self, measurement: Measurement) -> None:
         """Add to what `run` returned the error or objective that its time bought."""
-        for name, state in self._states.items():
-            (self._job.data / name).write_bytes(pickle.dumps(state))
         self._add_outcome(measurement)
         sample, task, test = measurement.sample, self._view.task, self._view.test
         answer = self._neighbours if task.is_supervised else self._clusters

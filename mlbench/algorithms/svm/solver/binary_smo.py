@@ -14,7 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.svm.solver.kernel_matrix import KernelMatrix, Rbf, add_scaled
+from mlbench.algorithms.svm.solver.kernel_matrix import (
+    KernelMatrix,
+    KnownRows,
+    Rbf,
+    WholeMatrix,
+    add_scaled,
+)
 from mlbench.algorithms.svm.solver.selection import WorkingSets, violators
 from mlbench.algorithms.svm.solver.working_set import (
     Dual,
@@ -48,6 +54,7 @@ class PairProblem(NamedTuple):
     limits: np.ndarray  # C times each row's weight
     guess: np.ndarray | None  # at β
     epsilon: float | None = None
+    known: KnownRows | None = None  # float32 values
 
 
 class PairSolution(NamedTuple):
@@ -74,7 +81,8 @@ def solve_binary(rbf_of: Callable[[Any], Rbf], problem: PairProblem, tol: float)
         dual.gradient[:count] = -problem.targets
         if epsilon:
             dual.gradient[:] += np.where(dual.high > 0, epsilon, -epsilon)
-        works.append(_solve(rbf, rows, dual, tol, epsilon))
+        known = problem.known if rbf.value_type == np.float32 else None
+        works.append(_solve(rbf, rows, dual, tol, epsilon, known))
         least, greatest = _extreme_gradients(dual, epsilon)
         bias, objective = _conclude(dual, problem.targets, epsilon or 0.0, least, greatest)
         violation = greatest - least
@@ -107,23 +115,36 @@ def _extreme_gradients(dual: Dual, epsilon: float | None) -> tuple[float, float]
 
 
 def _solve(
-    rbf: Rbf, rows: np.ndarray, dual: Dual, tol: float, epsilon: float | None
+    rbf: Rbf,
+    rows: np.ndarray,
+    dual: Dual,
+    tol: float,
+    epsilon: float | None,
+    known: KnownRows | None,
 ) -> tuple[int, int, int]:
     """Add Kβ to the gradient, and improve β. Returns the steps, working sets and kernel values."""
-    if len(rows) > _FEW_ROWS:
+    if len(rows) > _FEW_ROWS and rbf.kept_whole is None:
         whole, used = KernelMatrix(rbf, rows), np.flatnonzero(dual.beta)
+        if known:
+            whole.preload(known)
         if len(used):
             whole.add_rows(used, dual.beta[used], dual.gradient)
         return _solve_in_parts(whole, dual, tol, epsilon)
-    matrix = np.empty((len(rows), len(dual.beta)), rbf.value_type)
-    _fill_whole(rbf.space, rows, as_columns(rbf.space, rows), matrix, dual)
+    kept = rbf.kept_whole or WholeMatrix()
+    values = 0 if kept.is_filled else len(rows) ** 2
+    if kept.values is None:
+        kept.values = np.empty((len(rows), len(dual.beta)), rbf.value_type)
+    if values:
+        _fill_whole(rbf.space, rows, as_columns(rbf.space, rows), kept.values)
+        kept.is_filled = True
+    _add_product(matrix := kept.values, dual)
     steps, taken = 0, 1
     while taken and steps < _MOST_STEPS:
         least, greatest = _extreme_gradients(dual, epsilon)
         inner_tol = tol if epsilon is None else max(_INNER_SHARE * (greatest - least), tol)
         taken = minimise(dual, matrix, inner_tol, _MOST_STEPS - steps, np.empty_like(matrix[0]))
         steps += taken
-    return steps, 1, len(rows) ** 2
+    return steps, 1, values
 
 
 def _solve_in_parts(
@@ -153,12 +174,14 @@ def _solve_in_parts(
 
 
 @allocating_kernel
-def _fill_whole(
-    space: Space, rows: np.ndarray, columns: PackedColumns, matrix: np.ndarray, dual: Dual
-) -> None:
-    distances = np.empty((24, len(dual.beta)), space.norms.dtype)
+def _fill_whole(space: Space, rows: np.ndarray, columns: PackedColumns, matrix: np.ndarray) -> None:
+    distances = np.empty((24, matrix.shape[1]), space.norms.dtype)
     kernel_rows(space, rows, columns, distances, matrix, np.arange(len(rows)))
-    for i in range(len(rows)):
+
+
+@kernel
+def _add_product(matrix: np.ndarray, dual: Dual) -> None:
+    for i in range(len(matrix)):
         if dual.beta[i]:
             add_scaled(matrix[i], dual.beta[i], dual.gradient)
 

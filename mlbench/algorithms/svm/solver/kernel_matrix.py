@@ -4,6 +4,7 @@ Kept and recomputed values are the same bits and are added in the same order, so
 cache changes only the time.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,12 +24,41 @@ _READING_COST = 60  # of a kept value, in multiply-adds
 _NOWHERE = -1
 
 
+@dataclass
+class WholeMatrix:
+    """A pair's kernel values at one gamma. Those for the next take the same memory."""
+
+    values: np.ndarray | None = None
+    is_filled: bool = False
+
+
+class KnownBlock(NamedTuple):
+    """Known row r has `values[rows[r], columns[j]]` in the matrix's column `places[j]`."""
+
+    values: np.ndarray
+    rows: np.ndarray
+    columns: np.ndarray
+    places: np.ndarray
+
+
+class KnownRows(NamedTuple):
+    """Rows of a kernel matrix that another fit computed. Their `stale` columns no longer hold."""
+
+    rows: np.ndarray
+    blocks: list[KnownBlock]
+    stale: np.ndarray
+
+
 class Rbf(NamedTuple):
-    """How a pair's kernel values are computed, and how many rows of them may be kept."""
+    """How a pair's kernel values are computed, and how many rows of them may be kept.
+
+    In a search, `kept_whole` holds the pair's whole matrix, once some fit has computed it.
+    """
 
     space: Space
     value_type: Any
     kept_rows: int
+    kept_whole: WholeMatrix | None = None
 
 
 class _Slots(NamedTuple):
@@ -41,7 +71,7 @@ class KernelMatrix:
     """Rows are numbered within `rows`. Columns come in strips, which threads share out."""
 
     def __init__(self, rbf: Rbf, rows: np.ndarray) -> None:
-        space, value_type, kept_rows = rbf
+        space, value_type, kept_rows, _ = rbf
         self._rbf, self._space, self._rows = rbf, space, rows
         self._is_short = kept_rows == 0 and value_type == np.float32 and has_short_rows(space)
         self._width = padded(-(-len(rows) // thread_count()))
@@ -54,6 +84,24 @@ class KernelMatrix:
         self._slots, self._clock = _Slots(*nowhere), 0
         self.value_cost = row_cost(space.rows) + 32
         self.value_type, self.evaluations = value_type, 0
+
+    def preload(self, known: KnownRows) -> None:
+        """Keep as many of them as there is room for."""
+        rows = known.rows[: self._kept.shape[1]]
+        slots, blocks = _claim_slots(self._slots, rows, self._clock)[0], list(known.blocks)
+        if len(known.stale) and len(rows):
+            columns, places = as_columns(self._space, self._rows[known.stale]), np.arange(len(rows))
+            values = aligned_empty((len(rows), len(columns.norms)), self.value_type)
+            kernel_rows(
+                self._space, self._rows[rows], columns, new_distances(columns), values, places
+            )
+            blocks.append(KnownBlock(values, places, np.arange(len(known.stale)), known.stale))
+            self.evaluations += len(rows) * len(known.stale)
+        self._kept[-1, slots, (len(self._rows) - 1) % self._width + 1 :] = 0
+        for block in blocks:
+            over_range(
+                _keep_known, len(slots), block, slots, self._kept, cost=8 * len(block.places)
+            )
 
     def within(self, members: np.ndarray) -> "KernelMatrix":
         """That of at most half of the rows. All such parts keep at most a third as many values."""
@@ -125,6 +173,23 @@ def _copy_kept(
         offsets[place] = i // width * slots * width + i % width
     for place in places[start:stop]:
         _gather(values[slot_of_row[members[place]] * width :], offsets, block[place])
+
+
+@allocating_kernel
+def _keep_known(
+    block: KnownBlock, slots: np.ndarray, kept: np.ndarray, start: int, stop: int
+) -> None:
+    _, count, width = kept.shape
+    sources, targets = (
+        np.empty(len(block.places), np.uint32),
+        np.empty(len(block.places), np.uint64),
+    )
+    for j, place in enumerate(block.places):
+        sources[j], targets[j] = block.columns[j], place // width * count * width + place % width
+    for r in range(start, stop):
+        values, out = block.values[block.rows[r]], kept.reshape(-1)[slots[r] * width :]
+        for j in range(len(sources)):
+            out[targets[j]] = values[sources[j]]
 
 
 @kernel
