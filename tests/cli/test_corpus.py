@@ -1,55 +1,33 @@
 """Every public file, through all that `mlbench run FILE` does, but in this process."""
 
-import gc
-
-import pytest
 from scipy import sparse
 
 from mlbench.errors import InputError
 from mlbench.experiment.auto.one_file import propose
 from mlbench.experiment.config.resolve import Overrides
-from mlbench.runner.child.sampler import Sampler
-from mlbench.runner.child.tuning.tuner import Choice
-from mlbench.runner.protocol import Job, Step
-from mlbench.runner.staging import stage_dataset
 from tests.report.rendering import as_text
-from tests.results import made_up
+from tests.runner.in_process import carry_out
 
 FEW_ROWS = 120
 
 
-@pytest.fixture(autouse=True)
-def no_collection_before_samples(monkeypatch):
-    """It is there to steady the clock, and in this large process would take most of the time."""
-    monkeypatch.setattr(gc, "collect", lambda: 0)
+def cut_down(plan, folder):
+    """On one split, with few rows and rounds."""
 
+    def shorten(result):
+        for case in result.cases:
+            case.rows = FEW_ROWS if result.datasets[0].train_rows > 2 * FEW_ROWS else None
+            case.folds = None
+            case.params |= {"n_estimators": 2} if case.algorithm.startswith("forest") else {}
+            case.params |= {"max_iter": 2} if case.algorithm == "boost.histogram" else {}
 
-def first_samples(plan, folder):
-    """One fold of each case, cut down in rows and rounds."""
-    [name] = plan.datasets
-    dataset, sampler = stage_dataset(plan, name, folder), Sampler(lambda message: None)
-    result = made_up.result(made_up.case())
-    result.config, result.datasets, result.cases = (
-        made_up.ConfigRecord.of(plan.config),
-        [dataset],
-        [],
-    )
-    for case in plan.cases:
-        case.rows = FEW_ROWS if dataset.train_rows > FEW_ROWS else None
-        if case.label in ("forest.random", "boost.histogram"):
-            case.params |= {"n_estimators" if case.label == "forest.random" else "max_iter": 2}
-        sampler._choices[case.key] = Choice()
-        reply = sampler.sample(
-            Job(case=case, data=folder, step=Step(fold=0 if case.folds else None))
-        )
-        assert reply.status in ("ok", "skipped"), (name, case.title, reply.traceback)
-        if reply.measurement:
-            result.cases.append(made_up.CaseResult(**case.model_dump() | {"folds": None}))
-            result.cases[-1].add(reply.measurement)
+    result = carry_out(plan, folder, shorten)
+    for case in result.cases:
+        assert case.status in ("ok", "skipped"), (case.dataset, case.title, case.traceback)
     return result
 
 
-def test_every_file_ends_in_a_recommendation_or_a_message_that_names_it(corpus, tmp_path):
+def test_every_file_ends_in_an_answer_or_a_message_that_names_it(corpus, tmp_path):
     files = sorted([*corpus.glob("*/*.arff"), *corpus.glob("*/*.svm")])
     recommended, refused = set(), {}
     for at, file in enumerate(files):
@@ -58,8 +36,8 @@ def test_every_file_ends_in_a_recommendation_or_a_message_that_names_it(corpus, 
         except InputError as error:
             refused[file.name] = str(error)
             continue
-        table = as_text(first_samples(plan, tmp_path / str(at)), 80)
-        assert "Most accurate" in table, file
+        table = as_text(cut_down(plan, tmp_path / str(at)), 80)
+        assert table.startswith(("Use ", "No model is clearly better")), file
         recommended.add(file.stem)
     wanted = {"weka_credit_g", "weka_soybean", "uci_letter", "a9a_train", "reuters_acq_train"}
     assert recommended >= wanted
@@ -74,6 +52,6 @@ def test_reuters_is_never_made_dense(corpus, tmp_path, monkeypatch):
     original = sparse.csr_array.toarray
     monkeypatch.setattr(sparse.csr_array, "toarray", to_array)
     plan = propose(corpus / "libsvm/reuters_acq_train.svm", Overrides()).plan
-    result = first_samples(plan, tmp_path / "data")
+    result = cut_down(plan, tmp_path / "data")
     assert result.datasets[0].sparse
-    assert len(result.cases) == len(plan.cases) - 1  # scikit-learn's boosting needs dense rows
+    assert all(case.measured for case in result.cases)

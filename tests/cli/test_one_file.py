@@ -14,15 +14,16 @@ def test_a_file_gives_a_recommendation_a_plot_and_a_page(tmp_path):
     done = mlbench(tmp_path, "run", "train.csv", *flags.split(), "--out=r.json", "--plot=r.png")
     assert done.returncode == 0, done.stderr
     assert "Rows with no label are left out: 1." in done.stdout
-    assert "Most accurate: Logistic" in done.stdout
+    assert "logistic regression: AUC" in done.stdout
     assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
     logistic = json.loads((tmp_path / "r.json").read_text())["cases"][0]
-    assert len(logistic["fit_seconds"]) == 3
-    assert logistic["trace"][0]["objective"] > logistic["trace"][-1]["objective"]
+    assert logistic["samples"][0]["setting"].keys() == {"alpha"}
 
     (tmp_path / "train.csv").unlink()
     assert mlbench(tmp_path, "report", "r.json", "--plot=r.svg", "--out=r.html").returncode == 0
-    assert "Decision regions" in (tmp_path / "r.html").read_text()
+    page = (tmp_path / "r.html").read_text()
+    assert "Decision regions" in page
+    assert "What the answer leans on" in page
 
 
 def test_a_sweep_fits_on_that_many_rows_and_reports_growth(tmp_path):

@@ -60,7 +60,7 @@ def test_one_file_ends_in_advice_with_predictions_in_the_files_unit(tmp_path):
     options = "--only", "linear.*", "--only", "the mean", "--repeats", "1", "--metric", "r2"
     out, cases = run(tmp_path, table(tmp_path).name, *options, "--predictions", "p.csv")
     assert "so this is regression" in out
-    assert "Most accurate: Ridge regression (R² .9" in out
+    assert out.startswith("Use ridge regression: R² ")
     assert cases[-1]["r2"] < 0
     rows = list(csv.DictReader((tmp_path / "p.csv").read_text().splitlines()))[: len(Y)]
     pairs = np.array([(row["truth"], row["prediction"]) for row in rows], float)

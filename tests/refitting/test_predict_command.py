@@ -23,7 +23,8 @@ def test_two_commands_go_from_a_file_to_predictions(new, tmp_path):
     *_, advice = ran.stderr.splitlines()
     words = shlex.split(advice.removeprefix("Next: mlbench").replace("NEW_FILE", "new.csv"))
     done = mlbench(tmp_path, *words)
-    assert done.stderr.endswith("Fitted Gradient boosting on 300 rows of my loans.csv.\n")
+    assert done.stderr.startswith("Fitted Gradient boosting")
+    assert done.stderr.endswith(" on 300 rows of my loans.csv.\n")
     found = pd.read_csv(io.StringIO(done.stdout))
     assert list(found) == ["prediction", "p(=late)", "p(paid)"]
     assert np.mean(found.prediction == new.outcome.replace("=late", "'=late")) > 0.9

@@ -64,7 +64,7 @@ def _families(prepared: PreparedData, metric: Metric) -> list[Family]:
     if metric.balances_classes:
         models.keys["class_weight"] = "balanced"
     guess = {"name": MAJORITY.algorithm, "label": MAJORITY.label}
-    return [Family("Yardsticks", "What guessing achieves.", [guess], {"baseline": "none"}), models]
+    return [models, Family("Yardsticks", "What guessing achieves.", [guess], {"baseline": "none"})]
 
 
 def _quickest_variants(prepared: PreparedData) -> tuple[str, str]:

@@ -25,7 +25,7 @@ def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
         guesses.append(row(MEAN.algorithm, strategy="median") | {"label": "the median"})
     keys = {"baseline": "none", "scale_target": True}
     families = [
-        Family("Yardsticks", "What guessing achieves.", guesses, keys),
         race(prepared, [["linear.ridge"], ["linear.elastic_net"]], "tree.cart"),
+        Family("Yardsticks", "What guessing achieves.", guesses, keys),
     ]
     return Suite(families, metric.name, folds)

@@ -35,9 +35,12 @@ def test_the_saved_config_plans_the_same_run(proposal, tmp_path):
     assert {"majority class", "boost.histogram"} <= {case.label for case in again.cases}
 
 
-@pytest.mark.parametrize(("rows", "folds"), [(100, 10), (2000, 5), (6000, None)])
-def test_the_split_suits_the_size(proposal, rows, folds):
-    assert proposal([0, 1] * (rows // 2)).plan.config.data.folds == folds
+@pytest.mark.parametrize(
+    ("rows", "budget", "folds"),
+    [(100, None, 10), (2000, None, 5), (6000, None, None), (100, 10, 5), (2000, 10, None)],
+)
+def test_the_split_suits_the_size_and_the_budget(proposal, rows, budget, folds):
+    assert proposal([0, 1] * (rows // 2), budget=budget).plan.config.data.folds == folds
 
 
 def test_badly_unbalanced_classes_get_balanced_error_unless_a_metric_is_named(proposal):
@@ -98,9 +101,7 @@ def test_the_saved_config_records_each_decision(tmp_path):
     config = make_plan(tmp_path / "saved.yaml", Overrides()).config
     data, [(material, _)] = config.data, made.plan.loaded.values()
     assert (data.target, data.ignore, data.missing) == ("class", ["n", "flag"], [""])
-    assert {one["class_weight"] for one in yaml.safe_load(made.config_text)["experiments"]} == {
-        "balanced"
-    }
+    assert yaml.safe_load(made.config_text)["experiments"][0]["class_weight"] == "balanced"
     assert "copies: together" in made.config_text
     assert load_prepared(data, 0, find_task("classify"))[0].digest() == material.digest()
 
@@ -113,7 +114,7 @@ def test_a_quantity_is_classes_only_for_one_who_insists(tmp_path):
     assert propose_text(tmp_path, text, task="classify").plan.config.task == "classify"
 
 
-def test_random_features_run_in_scikit_learn_only_if_asked(proposal):
+def test_a_family_runs_in_scikit_learn_only_if_asked(proposal):
     def libraries(**options):
         cases = proposal([0, 1] * 25_001, **options).plan.cases
         return [case.library for case in cases if case.algorithm == "svm.rks"]

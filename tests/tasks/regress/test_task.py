@@ -12,6 +12,7 @@ from mlbench.experiment.prepare.splits import Split, fold_of_rows
 from mlbench.experiment.prepare.target_scale import TargetScale
 from mlbench.metrics.registry import METRICS
 from mlbench.tasks.regress.suite import MEAN
+from tests.runner.in_process import carry_out
 
 X = np.random.default_rng(0).normal(size=(120, 3)).round(3)
 Y = (20 + X @ [1, 2, 3]).round(2)
@@ -157,9 +158,14 @@ def test_every_fold_of_a_rare_quantity_has_an_r_squared(sign, tmp_path):
 
 def test_the_unit_of_the_weights_does_not_change_the_svm(tmp_path):
     header = "@relation r\n@attribute a real\n@attribute y real\n@data\n"
-    rows = "".join(f"{a},{y},{{1000}}\n" for a, y in zip(X[:, 0], Y))
-    (file := tmp_path / "weighted.arff").write_text(header + rows)
-    assert propose(file, Overrides(only=("svm.smo",))).plan.cases[0].params["C"] == 0.001
+    found = []
+    for unit in 1, 1000:
+        rows = "".join(f"{a},{y},{{{unit}}}\n" for a, y in zip(X[:, 0], Y))
+        (file := tmp_path / "weighted.arff").write_text(header + rows)
+        plan = propose(file, Overrides(only=("svm.smo",), budget=5)).plan
+        [case] = carry_out(plan, tmp_path / str(unit)).cases
+        found.append((case.samples[0].setting["C"] * unit, case.rmse))
+    assert found[1] == pytest.approx(found[0], rel=1e-3)
 
 
 def test_a_stack_predicts_alike_in_any_unit():

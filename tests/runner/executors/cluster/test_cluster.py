@@ -59,6 +59,19 @@ def test_two_hosts_give_a_local_runs_errors(cluster, tmp_path, local_errors):
     wait_until(lambda: not list(cluster.folder.glob("mlbench-*/")))
 
 
+def test_a_race_on_a_cluster_ends_as_a_local_one_does(cluster, tmp_path):
+    cluster.add_workers("a", "b")
+    tuned = [{"name": name, "tune": True} for name in ("knn.brute", "svm.newton", "stack.average")]
+    configure(tmp_path, [{"algorithms": tuned}], {"generate": "models:two_classes"})
+    found = []
+    for place in [], ["--scheduler", cluster.address]:
+        done = mlbench(tmp_path, *RUN, "--libraries", "mlbench", *place)
+        assert done.stdout.startswith("Use "), done.stderr
+        cases = storage.load(tmp_path / "out.json").cases
+        found.append([(case.error, case.samples[0].tuned.loss) for case in cases])
+    assert found[0] == found[1]
+
+
 def test_a_lost_workers_experiment_is_run_again_elsewhere(cluster, tmp_path, local_errors):
     doomed, _ = cluster.add_workers("a", "b")
     process = start(tmp_path, *RUN, "--scheduler", cluster.address)
