@@ -277,9 +277,8 @@ def _carry_out(
     if running.result is None:
         return 130
     print(f"Saved {printable(str(running.path))}", file=sys.stderr)
-    if offers_predict and any(
-        case.task_entry.is_supervised for case in scored(running.result.rows)
-    ):
+    models = [case for case in scored(running.result.rows) if not case.is_yardstick]
+    if offers_predict and not interrupted and any(case.task_entry.is_supervised for case in models):
         saved = printable(shlex.quote(str(running.path)))
         print(f"Next: mlbench predict {saved} NEW_FILE", file=sys.stderr)
     if predictions and not interrupted:

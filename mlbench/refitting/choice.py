@@ -25,6 +25,10 @@ def choose_case(result: Result, row: str | None) -> tuple[CaseResult, str]:
     titles = {case.key: _title(case, names, len(result.datasets) > 1) for case in cases}
     if row is None and (answer := find_answer(result)):
         cases = [answer.best]
+    elif row is None and all(case.is_yardstick for case in cases) and result.rows[len(cases) :]:
+        raise InputError(
+            "no model in it has a score, apart from guessing. Run it again for longer."
+        )
     elif row is None:
         found = recommend(result)
         is_one_contest = len({(case.dataset, case.metric) for case in cases}) == 1

@@ -11,7 +11,7 @@ from mlbench.runner.budget import Budget
 from mlbench.runner.diagnostics import take_diagnostics
 from mlbench.runner.executors.executor import Executor
 from mlbench.runner.protocol import Job, Reply, Step
-from mlbench.runner.racing import Racing, Standings
+from mlbench.runner.racing.holding import Racing, Standings
 from mlbench.runner.retakes import Retakes
 from mlbench.runner.schedule import Entered, Schedule
 

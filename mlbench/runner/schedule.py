@@ -4,20 +4,17 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from mlbench.algorithms.registry import space_of
 from mlbench.experiment.planning.case import Key
 from mlbench.experiment.search.grids import GridSearch, describe_setting
 from mlbench.experiment.search.search import Candidate, Setting
-from mlbench.experiment.search.tuned import Tuned
 from mlbench.results.analysis.timing import DISTURBED_SHARE
-from mlbench.results.record import CaseResult, Measurement, Overheads, Status
+from mlbench.results.record import CaseResult, Measurement
 from mlbench.runner.protocol import Reply, Step, fold_state
-from mlbench.runner.racing import Standings
+from mlbench.runner.racing.holding import Execute, Standings
+from mlbench.runner.racing.samples import after_race, as_tuned_before
 
 SLOW_SECONDS = 60
-_UNCHARGED = {"overheads": Overheads()}  # for a reply that has been counted already
 
-Execute = Callable[[CaseResult, Step], Reply]
 Order = tuple[CaseResult, Step]
 Starmap = Callable[[Execute, list[Order]], Iterable[Reply]]
 Entered = tuple[CaseResult, Reply]
@@ -111,50 +108,20 @@ class Schedule:
                 if case.grid:
                     yield from self._search(case, step)
                 elif case.tune:
-                    yield self._enter(case, self._as_tuned_before(case, step))
+                    yield self._enter(case, as_tuned_before(case, step, self._cases, self._execute))
                 else:
                     if case.starts_from_all_rows:
                         step.start = fold_state(self._states[case.key], number)
                     yield self._enter(case, self._execute(case, step))
 
     def _tune(self, due: list[CaseResult], step: Step) -> Iterator[Entered]:
-        """Race, and then take the samples best first, in case time runs out. A row that has its
-        sample from an earlier run still races, since the blend and the winner depend on it."""
+        """A row that has its sample from an earlier run still races, since the blend and the
+        winner depend on it."""
         assert self._race
         rivals = (one for one in self._cases if one.races and one.experiment == due[0].experiment)
         rows = [one for one in rivals if one.status in ("ok", "partial")]
         found = self._race(rows, step, (due[0].folds or 1) - (step.fold or 0))
-        replies: dict[Key, Reply] = {}
-        for row in sorted(due, key=lambda row: found.urgency(row.key)):
-            if row.key not in found.steps:
-                yield self._enter(row, found.failures[row.key].model_copy(update=_UNCHARGED))
-                continue
-            own, same = found.steps[row.key], replies.get(found.same_as.get(row.key, row.key))
-            reply = replies[row.key] = _copied(same, own) if same else self._fit_tuned(row, own)
-            if reply.measurement:
-                reply.measurement.sample.search_seconds = found.seconds.get(row.key, 0)
-            yield self._enter(row, reply)
-
-    def _as_tuned_before(self, case: CaseResult, step: Step) -> Reply:
-        """With the setting that won on the same training rows, in this library or in another."""
-        key = case.experiment, case.label, case.tuned_in or case.library
-        source = next(one for one in self._cases if one.key == key)
-        if (place := len(case.samples) if case.folds else 0) >= len(source.samples):
-            status: Status = "budget" if source.status in ("ok", "budget") else "skipped"
-            return Reply(status=status, reason=f"no setting won in {source.library}")
-        won = source.samples[place]
-        assert won.tuned
-        step.setting, step.tuned = won.setting, won.tuned.model_copy(update={"attempts": []})
-        if case.tuned_in:
-            own = space_of(case.algorithm).not_for_peers
-            step.setting = {key: one for key, one in (won.setting or {}).items() if key not in own}
-            step.tuned = Tuned(rows=won.tuned.rows, is_cut_short=won.tuned.is_cut_short)
-        return self._fit_tuned(case, step)
-
-    def _fit_tuned(self, case: CaseResult, step: Step) -> Reply:
-        if found := (reply := self._execute(case, step)).measurement:
-            found.sample.setting, found.sample.tuned = step.setting, step.tuned
-        return reply
+        return itertools.starmap(self._enter, after_race(due, found, self._execute))
 
     def _search(self, row: CaseResult, step: Step) -> Iterator[Entered]:
         """Score settings on folds of the training rows, then fit and test the best."""
@@ -222,14 +189,6 @@ class Schedule:
             case.status, case.reason, case.traceback = reply.status, reply.reason, reply.traceback
             case.stopped_after = reply.stopped_after
         return case, reply
-
-
-def _copied(reply: Reply, step: Step) -> Reply:
-    """Another row's sample of the very same model."""
-    copy = reply.model_copy(update=_UNCHARGED, deep=True)
-    if found := copy.measurement:
-        found.sample.setting, found.sample.tuned, found.sample.explanation = None, step.tuned, None
-    return copy
 
 
 def _is_due(case: CaseResult, repeat: int, fold: int) -> bool:

@@ -12,6 +12,7 @@ from mlbench.data.prepared import PreparedData
 _FOLDS_UP_TO_ROWS = ((500, 10), (5000, 5))
 _MOST_EXACT_SVM_ROWS = 50_000
 _INNER_FOLDS = 4
+_WIDE = 500
 _SEARCHES = "knn.brute", "knn.kd_tree", "knn.filtered"
 _MOST_KD_TREE_COLUMNS, _FEWEST_FILTERED_ROWS = 16, 10_000
 
@@ -71,8 +72,11 @@ def race(prepared: PreparedData, linear: list[list[str]], tree: str) -> Family:
         *map(tuned, ["forest.random", "forest.extra", tree]),
         tuned(search, *_SEARCHES, scale=scale),
         tuned(*kernels, scale=scale),
-        tuned(BLEND) | {"label": "Blend"},
     ]
+    # A short budget may reach only the first. On very wide rows, some are slow however few.
+    if encoded_width(prepared) > _WIDE:
+        algorithms.sort(key=lambda one: one["name"].startswith(("boost.", "logistic.")))
+    algorithms.append(tuned(BLEND) | {"label": "Blend"})
     why = "Settings are chosen on folds of the training rows. The last row blends the best models."
     return Family("Tuned", why, algorithms, {"search_folds": _INNER_FOLDS})
 

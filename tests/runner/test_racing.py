@@ -116,13 +116,22 @@ def test_a_blend_of_quantities_is_in_the_files_unit_and_beats_its_members(tmp_pa
     assert "The answer's residuals" in text(result, details=True)
 
 
-def test_under_folds_the_score_is_that_of_each_folds_own_choice(tmp_path):
+def test_if_the_folds_disagree_no_row_is_picked_by_its_luck(tmp_path):
     frame = table(200, 0).assign(y=np.random.default_rng(5).choice(["u", "v"], 200))
     result = run(tmp_path, frame, rows=[*ROWS, GUESS], folds=4)
+    assert find_answer(result).chosen is result.cases[3]  # the blend
+    del result.cases[3]
     folds = zip(*(case.samples for case in result.cases if case.tune))
     errors = [min(samples, key=lambda one: one.tuned.loss).error for samples in folds]
     assert find_answer(result).chosen.error == pytest.approx(np.mean(errors))
     assert text(result).startswith("No model is clearly better than always guessing")
+
+
+def test_a_class_of_one_row_does_not_take_over_the_predictions(tmp_path):
+    frame = table(600, 0)
+    frame["y"] = ["lone", *np.where(frame.y > 6, "few", "many")[1:]]
+    run(tmp_path, frame, rows=[{"name": "forest.extra", "tune": True}], metric="balanced_error")
+    assert np.mean(mlbench.refit(tmp_path / "run.json").predict(table(300, 1)) == "lone") < 0.02
 
 
 def test_peers_and_repeats_fit_the_setting_that_won(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms.registry import BLEND
+from mlbench.algorithms.registry import BLEND, space_of
 from mlbench.data import limits
 from mlbench.data.dataset import Dataset, Numbered
 from mlbench.data.prepared import PreparedData
@@ -119,7 +119,10 @@ def _task_that_suits(train: Dataset) -> Task:
 
 def _chosen(families: list[Family], options: Overrides, task: str) -> list[Family]:
     def names(row: dict[str, Any]) -> list[str]:
-        return [row["name"], row.get("label", row["name"])]
+        family = (
+            space_of(row["name"]).title if row.get("tune") and "label" not in row else row["name"]
+        )
+        return [row["name"], row.get("label") or family]
 
     rows = [row for family in families for row in family.algorithms]
     for row in rows:

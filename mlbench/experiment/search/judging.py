@@ -16,6 +16,7 @@ from mlbench.tasks.task import SupervisedTask
 
 # Rare classes are favoured by their share to minus these powers. At 1, all classes weigh alike.
 _POWERS = (0.5, 0.0, 0.25, 0.75, 1.0)
+_FEWEST_ROWS_A_CLASS = 10
 _TINY = 1e-30
 
 
@@ -43,7 +44,9 @@ class Judge:
         self._smooth_weights = self.weights
         if self.classes:
             totals = np.bincount(self.truth, self.weights, self.classes)
-            self._shares = np.where(totals > 0, totals, totals.max()) / totals.sum()
+            # So few rows say too little of a class to favour it by all that its rarity asks.
+            least = min(_FEWEST_ROWS_A_CLASS, totals.sum() / (2 * self.classes))
+            self._shares = np.maximum(totals, least) / totals.sum()
         if self.classes and self.balances_classes:
             balanced = self.weights / self._shares[self.truth]
             self._smooth_weights = balanced / balanced.mean()

@@ -23,6 +23,7 @@ _CHEAP_CLIMB, _EAGER_CLIMB = 0.03, 0.3
 _FOR_THE_BLEND, _FOR_THE_EXPLANATION = 0.19, 0.03
 _USUAL_MEMBERS = 5
 _STEEP_GROWTH = 1.5
+_SLACK_SECONDS = 0.35  # for forecasts that fall short
 _SLOWEST_ROWS, _MOST_WORK, _FEWEST_ROWS = 4000, 1e6, 250
 
 
@@ -69,10 +70,12 @@ class Race:
     def ask(self, left: float) -> Heat | None:
         """None once more time would not change the answer, or the rest is needed to finish."""
         running = self._running()
+        left -= min(_SLACK_SECONDS, left / 4)
         spare = left - sum(self._as_tried(one).seconds for one in running)
         if new := next((one for one in self.entrants if not one.batches), None):
             if spare > 0 or not running:
-                return Heat(new, new.listed(), 0, max(left, self._seconds) / 2)
+                waiting = sum(not one.batches for one in self.entrants)
+                return Heat(new, new.listed(), 0, max(spare, 0) * min(2 / waiting, 0.6))
             self.is_cut_short = True
             return None
         free = left - self._reserved()

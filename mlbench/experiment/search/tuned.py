@@ -45,7 +45,8 @@ class Member(BaseModel):
 
 class Tuned(BaseModel):
     """How a sample's model was chosen, on its training rows alone. It is fitted on a subset of so
-    many `rows`, or on all. The row with the lowest `loss` is the one to use."""
+    many `rows`, or on all. The row with the lowest `loss` is the one to use. A blend of one
+    model has none."""
 
     loss: float | None = None
     rows: int | None = None

@@ -13,16 +13,16 @@ from mlbench.report.content.model import (
     TableRow,
     columns,
 )
-from mlbench.report.content.remarks import remarks
+from mlbench.report.content.remarks import fewest_rows, remarks
 from mlbench.report.content.settings import in_a_sentence, members_of, winning_words
 from mlbench.report.naming import Names
 from mlbench.results.analysis.answer import Answer
 from mlbench.results.analysis.recommendation import STOPPED, scored, total_seconds
 from mlbench.results.analysis.timing import median_time, why_not_compared
 from mlbench.results.record import CaseResult, Result
-from mlbench.wording import with_and
+from mlbench.wording import counted, with_and
 
-_MUCH_FASTER = 5
+_MUCH_FASTER, _FAR_AHEAD = 5, 0.2
 _MOST_NAMED = 3
 
 
@@ -43,10 +43,24 @@ def headline(result: Result, answer: Answer) -> Paragraph:
             f"No model is clearly better than always {yardstick.describe(guess.params)}.",
             f"The best is {name}: {score}, where guessing scores {numbers.score(guess)}.",
         ]
+    if answer.chosen is not best:
+        lines.append("The folds chose different models, and that score is of each one's choice.")
+    if rows := fewest_rows(best):
+        lines.append(f"It was cut down to {rows:,} rows, so a larger budget may do better.")
+    if waiting := sum(not case.has_run for case in result.rows if case.races):
+        lines.append(f"The run stopped early, and {counted(waiting, 'row')} might be better.")
     if guess is None or answer.beats_guessing:
         lines += [_beside(other, best, names) for other in _alternatives(answer)]
     stopped = [one for one in result.rows if one.status in STOPPED and not one.tuned_in]
     return Paragraph.of([*lines, *left_unfinished(stopped, names)], role="verdict")
+
+
+def no_answer(result: Result) -> Paragraph:
+    """For a run in which every tuned row ran out of time."""
+    raced = [case for case in result.rows if case.races]
+    is_short = any(one.status == "budget" for one in raced) and not scored(raced)
+    advice = "No model finished within the budget. Starting up takes a few seconds: raise --budget."
+    return Paragraph.of([advice] * is_short, role="verdict")
 
 
 def _name(case: CaseResult, result: Result) -> str:
@@ -60,30 +74,30 @@ def _name(case: CaseResult, result: Result) -> str:
 
 
 def _alternatives(answer: Answer) -> list[CaseResult]:
-    """The best single model if the answer is a blend, and the best that is much faster still."""
+    """The best single model if the answer is a blend, one that turned out far better, and the best
+    that is much faster still."""
     singles = [case for case in answer.ranked if not case.is_blend]
     if not singles:
         return []
-    found = singles[:1] * answer.best.is_blend
+    found, top = singles[:1] * answer.best.is_blend, min(singles, key=lambda one: one.score or 0)
+    if (top.score or 0) < (1 - _FAR_AHEAD) * (answer.best.score or 0) and top not in found:
+        found.append(top)
     limit, guess = total_seconds(singles[0]) / _MUCH_FASTER, answer.guess
-    quick = (one for one in singles if total_seconds(one) <= limit and not _subset(one))
+    quick = (one for one in singles if total_seconds(one) <= limit and not fewest_rows(one))
     useful = [one for one in quick if not guess or (one.score or 0) < (guess.score or 0)]
-    return found + useful[:1] * (not why_not_compared([answer.best, *useful[:1]]))
+    useful = [one for one in useful[:1] if one not in found]
+    return found + useful * (not why_not_compared([answer.best, *useful]))
 
 
 def _beside(other: CaseResult, best: CaseResult, names: Names) -> str:
     gap = (other.score or 0) - (best.score or 0)
     shown = numbers.like_score(abs(gap), best)
     standing = f"is {shown} {'behind' if gap > 0 else 'ahead on the held-out rows'}"
-    standing = standing if shown.strip("0.") else "scores the same"
+    standing = standing if shown.strip("0.") else "is as good"
     gain = total_seconds(best) / max(total_seconds(other), 1e-9)
     is_faster = gain >= 1.5 and not why_not_compared([best, other])
     speed = f", and {numbers.factor(gain)}× as fast" * is_faster
     return f"{names.row(other)}{' alone' * best.is_blend} {standing}{speed}."
-
-
-def _subset(case: CaseResult) -> bool:
-    return any(sample.tuned and sample.tuned.rows for sample in case.samples)
 
 
 def family_table(result: Result, answer: Answer) -> Table:
@@ -114,12 +128,8 @@ def family_table(result: Result, answer: Answer) -> Table:
 
 
 def _on_the_choice(answer: Answer) -> list[str]:
-    """Where the first line and the table could seem to disagree."""
-    best = answer.best
-    is_second = any(_is_ahead(case, best) for case in scored(answer.ranked))
-    notes = ["the answer was chosen on the training rows, and not by these scores"] * is_second
-    differs = numbers.score(answer.chosen) != numbers.score(best)
-    return notes + ["the answer's score is that of choosing afresh in each fold"] * differs
+    is_second = any(_is_ahead(case, answer.best) for case in scored(answer.ranked))
+    return ["the answer was chosen on the training rows, and not by these scores"] * is_second
 
 
 def _is_ahead(case: CaseResult, best: CaseResult) -> bool:

@@ -8,7 +8,7 @@ import yaml
 from mlbench.report import numbers
 from mlbench.report.content import prose, study
 from mlbench.report.content.advice import advice
-from mlbench.report.content.answer import family_table, headline
+from mlbench.report.content.answer import family_table, headline, no_answer
 from mlbench.report.content.charts import figures
 from mlbench.report.content.details import details
 from mlbench.report.content.explanation import explanation
@@ -29,7 +29,7 @@ def assemble(result: Result, with_details: bool = False, in_full: bool = False) 
     for one in found:
         content += [study.matrix(one, names), study.verdict(one, names), study.diagram(one, names)]
     answer = find_answer(result)
-    content += [headline(result, answer)] if answer else []
+    content += [headline(result, answer) if answer else no_answer(result)]
     content += [prose.introduction(result)]
     content += [family_table(result, answer)] if answer else []
     content += [main_table(result)] if not answer or _has_peers(result) else []

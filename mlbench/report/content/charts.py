@@ -19,6 +19,7 @@ from mlbench.report.content.model import (
 )
 from mlbench.report.naming import Names, case_title, library_title, row_title
 from mlbench.results.analysis.accuracy import score_interval
+from mlbench.results.analysis.answer import find_answer
 from mlbench.results.analysis.recommendation import contests, scored, total_seconds
 from mlbench.results.analysis.scaling import curves
 from mlbench.results.analysis.timing import is_busy, quiet_times
@@ -92,7 +93,8 @@ def _overview(cases: list[CaseResult], result: Result, role: Role) -> Figure:
 def _predictions(cases: list[CaseResult], result: Result, role: Role) -> Figure:
     """Each row's best library stands for it."""
     names, best = Names(result), dict[tuple[str, str], CaseResult]()
-    for case in sorted(cases, key=lambda case: case.score or 0):
+    first = answer.best if (answer := find_answer(result)) else None
+    for case in sorted(cases, key=lambda case: (case is not first, case.score or 0)):
         if not case.is_yardstick and any(sample.pairs for sample in case.samples):
             best.setdefault(case.key[:2], case)
     true, predicted = (ChartAxis(name, "{:,.12g}".format, False) for name in ("true", "predicted"))

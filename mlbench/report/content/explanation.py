@@ -30,11 +30,12 @@ _MOST_CONFUSED_CLASSES, _MOST_COLUMNS, _BANDS = 12, 15, 5
 
 
 def explanation(result: Result, answer: Answer) -> list[Content]:
-    found = [one.explanation for one in answer.chosen.samples if one.explanation and not one.repeat]
+    samples = [one for one in answer.chosen.samples if not one.repeat]
+    found = [one.explanation for one in samples if one.explanation]
     has_classes = answer.best.task_entry.has_classes
     return [
         _by_class(result, found) if has_classes else _residuals(answer),
-        _importance(answer, found),
+        _importance(answer, found, result.datasets[0].columns),
     ]
 
 
@@ -60,7 +61,11 @@ def _by_class(result: Result, found: list[Explanation]) -> Content:
     predicted = [Column(labels[at], True, "predicted as", part=labels[at]) for at in shown]
     headings = [Column("class"), *columns("recall", "precision", numeric=True), *predicted]
     note = "recall: the share of a class that was found; precision: the share of its predictions"
-    return Table(headings, rows, caption, "detail", [Sentence(f"{note} that were right")])
+    notes = [
+        f"{note} that were right",
+        *["rows count by their weights"] * result.datasets[0].weighted,
+    ]
+    return Table(headings, rows, caption, "detail", [*map(Sentence, notes)])
 
 
 def _count(weight: float) -> str:
@@ -88,10 +93,12 @@ def _signed(value: float) -> str:
     return "-" * int(value < 0) + four_digits(abs(value))
 
 
-def _importance(answer: Answer, found: list[Explanation]) -> Content:
+def _importance(answer: Answer, found: list[Explanation], columns_in_file: int) -> Content:
     caption, metric = "What the answer leans on", answer.best.metric_entry
     if not (each := [one.importance for one in found if one.importance]):
-        why = f"This needs at most {MOST_EXPLAINED_COLUMNS} columns, and time left in the budget."
+        why = "The budget left no time for this."
+        if columns_in_file > MOST_EXPLAINED_COLUMNS:
+            why = f"This is shown for up to {MOST_EXPLAINED_COLUMNS} columns."
         return Paragraph.of([why] * bool(found), caption, "detail")
     rises = {name: statistics.fmean(one.get(name, 0) for one in each) for name in each[0]}
     ranked = sorted(rises, key=lambda name: -rises[name])

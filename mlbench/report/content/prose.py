@@ -80,9 +80,8 @@ def caveats(result: Result) -> list[Sentence]:
     texts = ["times are totals over the folds"] * any(case.folds for case in measured)
     texts += ["a fit time includes its search"] * any(case.grid for case in measured)
     if balanced := [case.configured_experiment for case in measured if case.class_weight]:
-        where = (
-            "" if len(balanced) == len(measured) else f"in {listed([*dict.fromkeys(balanced)])}, "
-        )
+        models = [case for case in measured if not case.is_yardstick]
+        where = "" if len(balanced) == len(models) else f"in {listed([*dict.fromkeys(balanced)])}, "
         texts.append(f"{where}models weigh all classes alike")
     differing = (one for one in check_agreement(result.cases) if one.difference)
     alarms = [Sentence(_disagreement(one), is_alarm=True) for one in differing]

@@ -25,9 +25,17 @@ def remarks(case: CaseResult) -> list[str]:
     return [*[_BUSY] * is_busy(case), *elsewhere, *_subset(case), *capped, *case.notes, *unfinished]
 
 
+def fewest_rows(case: CaseResult) -> int | None:
+    """Of a tuned row's subsets, if it has any. A blend goes by its heaviest member."""
+    tuned = [(one.tuned, one.train_rows) for one in case.samples if one.tuned]
+    own = [rows for one, rows in tuned if one.rows]
+    members = [one.members[0].rows for one, _ in tuned if one.members and one.members[0].rows]
+    return min(own + members, default=None)
+
+
 def _subset(case: CaseResult) -> list[str]:
-    rows = [one.train_rows for one in case.samples if one.tuned and one.tuned.rows]
-    return [f"fitted on only {min(rows):,} rows, to save time"] if rows else []
+    rows = fewest_rows(case)
+    return [f"fitted on only {rows:,} rows, to save time"] if rows else []
 
 
 def search_remarks(row: list[CaseResult]) -> list[str]:

@@ -1,7 +1,8 @@
 """The answer of a tuned run: the row that the inner folds chose, and an honest score for it.
 
-Under cross-validation, the row that won most clearly overall was chosen with the help of every
-row. So the score is that of each fold's own choice, which its test rows played no part in.
+Under cross-validation each fold makes a choice of its own. If they differ, the row that did best
+overall was picked with the help of every row, and its score would flatter it. So the answer is then
+the blend. Without one, the score is that of each fold's own choice.
 """
 
 import math
@@ -19,8 +20,8 @@ from mlbench.results.record import CaseResult, Measurement, Result, Sample
 
 @dataclass(frozen=True)
 class Answer:
-    """`ranked` has the tuned rows in the inner folds' order. `chosen` is the first of them, with
-    the sample of each split's own choice. `margin` is half the width of its score's interval."""
+    """`ranked` has the tuned rows in the order of choice. `chosen` is the first of them, or has the
+    sample of each split's own choice. `margin` is half the width of its score's interval."""
 
     ranked: list[CaseResult]
     chosen: CaseResult
@@ -45,7 +46,13 @@ def find_answer(result: Result) -> Answer | None:
         return None
     count = min(len(case.whole_repeats) for case in raced)
     ranked = sorted(raced, key=lambda case: statistics.fmean(map(_loss, case.samples[:count])))
-    chosen = _each_splits_choice(ranked, count)
+    picks = [min(ranked, key=lambda case: _loss(case.samples[at])) for at in range(count)]
+    blends = [case for case in ranked if case.is_blend and pooled_members(case)[1:]]
+    if blends and len({case.key for case in picks}) > 1:
+        picks = [blends[0]] * count
+        ranked.sort(key=lambda case: case is not blends[0])
+    is_one_row = all(case is ranked[0] for case in picks)
+    chosen = ranked[0] if is_one_row else _joined(picks)
     guesses = [case for case in scored(found[0]) if case.is_yardstick]
     guess = min(guesses, key=lambda case: case.score or 0, default=None)
     ends = score_interval(chosen, result)
@@ -57,10 +64,9 @@ def _loss(sample: Sample) -> float:
     return (sample.tuned and sample.tuned.loss) or math.inf
 
 
-def _each_splits_choice(ranked: list[CaseResult], count: int) -> CaseResult:
-    chosen = CaseResult(**ranked[0].model_dump(include=set(Case.model_fields)), status="ok")
-    for at in range(count):
-        case = min(ranked, key=lambda case: _loss(case.samples[at]))
+def _joined(picks: list[CaseResult]) -> CaseResult:
+    chosen = CaseResult(**picks[0].model_dump(include=set(Case.model_fields)), status="ok")
+    for at, case in enumerate(picks):
         chosen.add(Measurement(fit_seconds=case.fit_seconds[at], sample=case.samples[at]))
     return chosen
 

@@ -24,8 +24,8 @@ def choose_suite(prepared: PreparedData, target: str, metric: Metric | None, fil
     notes = []
     if not metric and (share := _largest_share_if_unbalanced(prepared)):
         metric = METRICS["balanced_error"]
-        found = f"One class has {share:.0%} of the rows, so the metric is balanced error"
-        notes.append(f"{found}. To undo: --metric error.")
+        found = f"One class has {share:.0%} of the rows, far more than most"
+        notes.append(f"{found}, so the metric is balanced error. To undo: --metric error.")
     metric = metric or METRICS["error"]
     return Suite(_families(prepared, metric), metric.name, _choose_folds(prepared, metric), notes)
 

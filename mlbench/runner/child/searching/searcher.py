@@ -96,6 +96,7 @@ class Searcher:
         if job.case.key not in self._warm:
             self._warm.add(job.case.key)
             params = space_of(job.case.algorithm).batches(shape)[0][-1] | job.case.params
+            params |= {"max_iter": 2} if find(job.case.algorithm).traced else {}
             few = view.train.take(spread_rows(view.task.strata(view.train.y), _FEW_ROWS))
             with contextlib.suppress(Exception):
                 tiny = replace(view, train=few, test=few)
@@ -175,7 +176,7 @@ def _blend(job: Job, order: BlendOrder, folds: InnerFolds) -> Tuned:
     found = judge.judge(evidence, _RESOLUTION_OF_A_BLEND)
     handicap = _BLEND_HANDICAP + (len(chosen) - 1) * judge.optimism(found.opinions)
     return Tuned(
-        loss=found.loss * (1 + handicap),
+        loss=found.loss * (1 + handicap) if chosen[1:] else None,
         calibration=found.calibration,
         members=[offers[at].member.model_copy(update={"weight": weights[at]}) for at in chosen],
     )

@@ -16,7 +16,13 @@ from mlbench.runner.protocol import BlendOrder, Offer, Reply, SearchOrder, Step
 
 _MOST_OFFERS = 24
 _QUICK_SECONDS = 0.08
+_SHARE_TO_ENTER, _SECONDS_TO_RACE = 0.4, 1.2
+# Stopping a heat ends its worker, and the next must load the kernels again.
+_RESTART_SECONDS = 1.5
 _NO_MEMBERS = "it needs tuned rows of mlbench's to blend, and enough rows to tune them on"
+
+
+Execute = Callable[[CaseResult, Step], Reply]
 
 
 class RaceClock(Protocol):
@@ -33,7 +39,6 @@ class Standings:
     steps: dict[Key, Step] = field(default_factory=dict)
     failures: dict[Key, Reply] = field(default_factory=dict)
     seconds: dict[Key, float] = field(default_factory=dict)
-
     quick: set[Key] = field(default_factory=set)
     same_as: dict[Key, Key] = field(default_factory=dict)
 
@@ -58,7 +63,7 @@ class Racing:
         rows: list[CaseResult],
         step: Step,
         splits: int,
-        execute: Callable[[CaseResult, Step], Reply],
+        execute: Execute,
         clock: RaceClock,
     ) -> None:
         # If time is short, those that have done worst in earlier folds are left out.
@@ -69,7 +74,7 @@ class Racing:
         self._found = Standings()
         # Seconds a row, by subset. Only the first family to need some rows prepares them.
         self._preparing: dict[int, float] = defaultdict(float)
-        entrants = [one for row in self._rows.values() if (one := self._entrant(row))]
+        entrants = self._entrants()
         seconds = clock.share_of(rows) / splits
         self._unspent = self._remaining() - seconds if math.isfinite(seconds) else 0
         self._race = Race(entrants, seconds, bool(self._blends))
@@ -99,7 +104,10 @@ class Racing:
             step.tuned.is_cut_short = race.is_cut_short
         if found.steps:
             winner = min(found.steps, key=found.loss_of)
-            found.steps[winner].explanation_seconds = min(race.explanation_seconds, 1e6)
+            # Under cross-validation, the blend becomes the answer if the folds disagree.
+            blends = {row.key for row in self._blends if row.folds} & found.steps.keys()
+            for key in {winner, *(found.same_as.get(blend, blend) for blend in blends)}:
+                found.steps[key].explanation_seconds = min(race.explanation_seconds, 1e6)
         return found
 
     def _remaining(self) -> float:
@@ -110,6 +118,16 @@ class Racing:
 
     def _order(self, row: CaseResult, order: SearchOrder | BlendOrder) -> Reply:
         return self._execute(row, self._step.model_copy(update={"search": order}))
+
+    def _entrants(self) -> list[Entrant]:
+        """Loading a family's kernels takes time too, so a very short budget admits only some."""
+        entrants, least_left = list[Entrant](), self._remaining() * (1 - _SHARE_TO_ENTER)
+        for row in self._rows.values():
+            if entrants and self._remaining() < min(least_left, _SECONDS_TO_RACE):
+                self._found.failures[row.key] = Reply(status="budget", reason=NOT_STARTED)
+            elif one := self._entrant(row):
+                entrants.append(one)
+        return entrants
 
     def _entrant(self, row: CaseResult) -> Entrant | None:
         """With too few rows to tune on, it gets the last setting of its first batch."""
@@ -130,7 +148,7 @@ class Racing:
         order = SearchOrder(
             settings=heat.batch,
             rows=None if rows == one.sizes.inner else rows,
-            seconds=heat.seconds if math.isfinite(heat.seconds) else None,
+            seconds=heat.seconds + _RESTART_SECONDS if math.isfinite(heat.seconds) else None,
         )
         before = self._remaining()
         reply = self._order(row, order)
