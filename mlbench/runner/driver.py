@@ -65,7 +65,7 @@ class Driver:
             seed=config.seed,
             threads=case.threads or config.threads or 1,
             import_paths=self.plan.import_paths,
-            tunes=self.tunes,
+            tunes=self.tunes and not case.is_yardstick,
             keeps_predictions=self.keeps_predictions and case.setting is None,
         )
 

@@ -14,7 +14,7 @@ _TIMEABLE_SECONDS = 0.02
 _LEAST_GROWTH = 0.75
 # A last fit has all the threads, which helps less than fitting folds side by side does.
 _CAUTION = 1.35
-_SECONDS_A_SAMPLE = 0.025
+_SECONDS_A_SAMPLE, _SECONDS_TO_SCORE_A_ROW = 0.06, 1e-6
 
 
 class Sizes(NamedTuple):
@@ -96,6 +96,7 @@ class Entrant:
         """For a last fit on so many rows, and its test."""
         fit, predict = self._times(attempt, rows)
         preparing = self.preparing_a_row * (rows + self.sizes.test) + _SECONDS_A_SAMPLE
+        preparing += _SECONDS_TO_SCORE_A_ROW * self.sizes.test
         return _CAUTION * (fit + predict * self.sizes.test / self.sizes.scored) + preparing
 
     def _times(self, attempt: Attempt, rows: int) -> tuple[float, float]:

@@ -27,15 +27,14 @@ def remarks(case: CaseResult) -> list[str]:
 
 def fewest_rows(case: CaseResult) -> int | None:
     """Of a tuned row's subsets, if it has any. A blend goes by its heaviest member."""
-    tuned = [(one.tuned, one.train_rows) for one in case.samples if one.tuned]
-    own = [rows for one, rows in tuned if one.rows]
-    members = [one.members[0].rows for one, _ in tuned if one.members and one.members[0].rows]
-    return min(own + members, default=None)
+    tuned = (one.tuned for one in case.samples if one.tuned)
+    sizes = (one.members[0].rows if one.members else one.rows for one in tuned)
+    return min(filter(None, sizes), default=None)
 
 
 def _subset(case: CaseResult) -> list[str]:
     rows = fewest_rows(case)
-    return [f"fitted on only {rows:,} rows, to save time"] if rows else []
+    return [f"fitted on only about {rows:,} rows, to save time"] if rows else []
 
 
 def search_remarks(row: list[CaseResult]) -> list[str]:

@@ -23,7 +23,7 @@ from mlbench.runner.child.models import params_for
 from mlbench.runner.child.searching.blend import library_for, takes_raw_columns
 from mlbench.runner.child.searching.explanation import explain
 from mlbench.runner.child.searching.searcher import Searcher
-from mlbench.runner.child.split_cache import SplitCache, View, split_of
+from mlbench.runner.child.split_cache import SplitCache, View
 from mlbench.runner.child.stages import Stages
 from mlbench.runner.child.threads import await_idle_pools
 from mlbench.runner.child.trial import Trial
@@ -78,8 +78,9 @@ class Sampler:
         allow_imports(job.import_paths)
         library = find_library(job.case.library, job.case.task)
         if job.step.search:
-            whole = functools.partial(self._split_cache.whole, job)
-            return self._searcher.carry_out(library, job, split_of(job), whole)
+            with self._stages.enter("preparing", "preparing"):
+                divided = self._split_cache.divided(job)
+            return self._searcher.carry_out(library, job, divided)
         self._searcher.forget()
         is_new = job.case.key not in self._choices
         if job.step.diagnostic == "compile":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -124,6 +124,15 @@ class View:
         return [array for part in parts for array in part.arrays().values()]
 
 
+class Divided(NamedTuple):
+    """A split's rows, before any preprocessing."""
+
+    whole: PreparedData
+    split: Split
+    train: Part
+    test: Part | None
+
+
 class SplitCache:
     """Keeps the last dataset, and the last view of it."""
 
@@ -132,27 +141,35 @@ class SplitCache:
         self._key: tuple[Path, Any] | None = None
         self._view: View | None = None
         self._checksum = 0
+        self._divided: dict[Any, Divided] = {}
 
     def view(self, job: Job, raw: bool) -> View:
         case, rows = job.case, job.step.tuned and job.step.tuned.rows
-        key = job.data, (case.scale, case.scales_target, case.rows, split_of(job), raw, rows)
+        key = job.data, (case.scale, case.scales_target, case.rows, _split(job), raw, rows)
         if self._view is None or key != self._key:
             self._view = None  # free it before its successor is made
-            self._view, self._key = _prepare(self._prepared(job.data), job, raw), key
+            self._view, self._key = _prepare(self.divided(job), job, raw), key
             self._checksum = self._view.checksum()
         return self._view
 
-    def whole(self, job: Job) -> PreparedData:
-        """For a search, which makes views of its own."""
-        self._view = None
-        return _at_size(self._prepared(job.data), job, split_of(job))
+    def divided(self, job: Job) -> Divided:
+        """It is kept for tuned rows, each of which makes a view of its own."""
+        split = _split(job)
+        key = job.data, job.case.rows, split
+        found = self._divided.get(key)
+        self._divided.clear()
+        if found is None:
+            whole = _at_size(self._prepared(job.data), job, split)
+            found = Divided(whole, split, *divide(whole, split))
+        self._divided |= {key: found} if job.case.tune else {}
+        return found
 
     def view_of_plane(
         self, job: Job, raw: bool, plane: Callable[[PreparedData, Task], Part]
     ) -> View:
         """The job's training rows, with `plane` of the data in place of its test rows."""
-        prepared = self._prepared(job.data)
-        return _prepare(prepared, job, raw, plane(prepared, job.case.task_entry))
+        test = plane(self._prepared(job.data), job.case.task_entry)
+        return _prepare(self.divided(job)._replace(test=test), job, raw)
 
     def has_changed(self) -> bool:
         return self._view is not None and self._view.checksum() != self._checksum
@@ -163,10 +180,11 @@ class SplitCache:
             return False
         self._view = None
         self._prepared.cache_clear()
+        self._divided.clear()
         return True
 
 
-def split_of(job: Job) -> Split:
+def _split(job: Job) -> Split:
     case, step = job.case, job.step
     repeat = step.repeat if case.folds else 0  # a single split is the same in every repeat
     return Split(
@@ -203,11 +221,8 @@ def view_of(
     return View(task, train, test, nominal, classes, preprocessor, lacks_classes, scale, raw_test)
 
 
-def _prepare(prepared: PreparedData, job: Job, raw: bool, other_test: Part | None = None) -> View:
-    split = split_of(job)
-    prepared = _at_size(prepared, job, split)
-    train, test = divide(prepared, split)
-    test = other_test or test
+def _prepare(divided: Divided, job: Job, raw: bool) -> View:
+    prepared, split, train, test = divided
     if job.step.tuned and job.step.tuned.rows:
         train = train.take(subset(split.task.strata(train.y), job.step.tuned.rows, job.seed))
     gaps = columns_with_gaps(test.X) if test else []

@@ -15,7 +15,7 @@ from mlbench.results.record import NOT_STARTED, CaseResult
 from mlbench.runner.protocol import BlendOrder, Offer, Reply, SearchOrder, Step
 
 _MOST_OFFERS = 24
-_QUICK_SECONDS = 0.08
+_QUICK_SECONDS = 0.1
 _SHARE_TO_ENTER, _SECONDS_TO_RACE = 0.4, 1.2
 # Stopping a heat ends its worker, and the next must load the kernels again.
 _RESTART_SECONDS = 1.5

@@ -98,7 +98,10 @@ class _Blender(Mlbench):
 
 
 def takes_raw_columns(case: Case) -> bool:
-    return case.is_blend or find_library(case.library, case.task).takes_raw_columns(case.algorithm)
+    """A blend prepares them for each member, and guessing never looks at them."""
+    if case.is_blend or case.is_yardstick:
+        return True
+    return find_library(case.library, case.task).takes_raw_columns(case.algorithm)
 
 
 def library_for(job: Job, view: View) -> Library:

@@ -9,15 +9,15 @@ from mlbench.algorithms.sharing import SharedWork
 from mlbench.algorithms.spaces import Shape
 from mlbench.algorithms.svm.pairs import resolve_gamma
 from mlbench.data.folds import deal
-from mlbench.data.prepared import Part, PreparedData
+from mlbench.data.prepared import Part
 from mlbench.experiment.planning.case import Case
 from mlbench.experiment.prepare.preprocessor import Preprocessor, columns_with_gaps
-from mlbench.experiment.prepare.splits import Split, divide, subset
+from mlbench.experiment.prepare.splits import Split, subset
 from mlbench.experiment.search.entrant import Sizes
 from mlbench.experiment.search.judging import Judge
 from mlbench.experiment.search.race import rungs_up_to
 from mlbench.kernels.rows import as_rows
-from mlbench.runner.child.split_cache import View, view_of
+from mlbench.runner.child.split_cache import Divided, View, view_of
 from mlbench.tasks.task import SupervisedTask
 
 # Folds are used until so many rows are scored. Fewer are scored if there are very many classes.
@@ -28,8 +28,8 @@ _KEPT_BYTES = 1 << 30
 class InnerFolds:
     """`sizes.folds` is 0 if the rows are too few to tune on."""
 
-    def __init__(self, prepared: PreparedData, split: Split, case: Case) -> None:
-        task, (train, test) = split.task, divide(prepared, split)
+    def __init__(self, divided: Divided, case: Case) -> None:
+        (prepared, split, train, test), task = divided, case.task_entry
         assert isinstance(task, SupervisedTask)
         assert test
         self._prepared, self._train, self._seed = prepared, train, split.seed

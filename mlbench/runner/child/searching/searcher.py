@@ -6,7 +6,6 @@ What each setting said about the scored rows is kept in a file, so it outlives t
 import contextlib
 import time
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,16 +15,15 @@ import numpy as np
 from mlbench.algorithms.registry import find, space_of
 from mlbench.algorithms.sharing import SharedWork, sharing
 from mlbench.algorithms.spaces import Shape
-from mlbench.data.prepared import PreparedData
 from mlbench.experiment.planning.case import Key
-from mlbench.experiment.prepare.splits import Split, spread_rows
+from mlbench.experiment.prepare.splits import spread_rows
 from mlbench.experiment.search.blending import blend_weights
 from mlbench.experiment.search.calibration import evidence_of
 from mlbench.experiment.search.tuned import Attempt, Tuned
 from mlbench.kernels.parallel import each, serial_blas, thread_count
 from mlbench.peers.library import Library
 from mlbench.runner.child.searching.inner_folds import InnerFolds
-from mlbench.runner.child.split_cache import View
+from mlbench.runner.child.split_cache import Divided, View
 from mlbench.runner.child.stages import Stages
 from mlbench.runner.child.trial import part_trial
 from mlbench.runner.protocol import BlendOrder, Job, Reply, SearchOrder
@@ -46,14 +44,12 @@ class Searcher:
     def forget(self) -> None:
         self._key = self._folds = None
 
-    def carry_out(
-        self, library: Library, job: Job, split: Split, load: Callable[[], PreparedData]
-    ) -> Reply:
+    def carry_out(self, library: Library, job: Job, divided: Divided) -> Reply:
         case, order = job.case, job.step.search
         with self._stages.enter("preparing", "preparing"):
-            if self._key != (key := (job.data, case.experiment, split)):
+            if self._key != (key := (job.data, case.experiment, divided.split)):
                 self.forget()
-                self._folds, self._key = InnerFolds(load(), split, case), key
+                self._folds, self._key = InnerFolds(divided, case), key
         assert self._folds
         with warnings.catch_warnings(action="ignore"):
             if isinstance(order, SearchOrder):
