@@ -5,7 +5,8 @@
 
 A seeded quarter of each table is put aside, and every tool gets the rest. FLAML has 30 s, and
 CatBoost its defaults and all the time it wants. The loss is 1 − AUC for two classes, log-loss for
-more, and RMSE for a quantity. A figure that is already in DIR is used again.
+more, and RMSE for a quantity. The score that the run shows is held against the loss on those rows
+that are no copy of a training row. A figure that is already in DIR is used again.
 """
 
 import argparse
@@ -41,6 +42,13 @@ class Table(NamedTuple):
     train: pd.DataFrame
     test: pd.DataFrame
     metric: str
+
+    def are_fresh(self) -> np.ndarray:
+        """Which test rows are no copy of a training row."""
+        train, test = (
+            pd.util.hash_pandas_object(one.iloc[:, :-1], index=False) for one in self[:2]
+        )
+        return ~test.isin(train).to_numpy()
 
     def loss(self, answers: np.ndarray) -> float:
         truth = self.test.iloc[:, -1].to_numpy()
@@ -108,10 +116,12 @@ def ours(budget: float, out: Path, table: Table) -> dict:
         run = timed("run", train, *options, "--budget", budget, "--out", out)
         refit = timed("predict", out, test, "--out", predicted)
         answers = pd.read_csv(predicted).to_numpy()
-    loss = table.loss(answers[:, 0] if task == "regress" else answers[:, 1:])
+    answers = answers[:, 0] if task == "regress" else answers[:, 1:]
+    loss, is_fresh = table.loss(answers), table.are_fresh()
+    fresh = table._replace(test=table.test[is_fresh]).loss(answers[is_fresh])
     answer = find_answer(storage.load(out))
     shown = {"shown": answer.chosen.score, "margin": answer.margin}
-    return {"loss": loss, "run": run, "refit": refit, **shown}
+    return {"loss": loss, "fresh": fresh, "run": run, "refit": refit, **shown}
 
 
 def remembered(file: Path, measure: Callable[[Table], dict], table: Table) -> dict:
@@ -128,7 +138,7 @@ def print_grid(tables: dict[str, dict], budget: float) -> None:
     for name, found in tables.items():
         own = found[budget]
         ratios.append([own["loss"] / found[peer]["loss"] for peer in ("flaml", "catboost")])
-        agrees = abs(own["shown"] - own["loss"]) <= own["margin"]
+        agrees = abs(own["shown"] - own["fresh"]) <= own["margin"]
         cells = [f"{own['loss']:.4g}", *(f"{ratio:.3f}" for ratio in ratios[-1])]
         cells += [f"{own['run']:.1f}", f"{own['refit']:.1f}", "yes" if agrees else "no"]
         print(f"| {name} | {' | '.join(cells)} |")

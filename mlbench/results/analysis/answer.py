@@ -21,7 +21,7 @@ from mlbench.results.record import CaseResult, Measurement, Result, Sample
 @dataclass(frozen=True)
 class Answer:
     """`ranked` has the tuned rows in the order of choice. `chosen` is the first of them, or has the
-    sample of each split's own choice. `margin` is half the width of its score's interval."""
+    sample of each split's own choice. `margin` is how far off its score on fresh rows may be."""
 
     ranked: list[CaseResult]
     chosen: CaseResult
@@ -55,9 +55,16 @@ def find_answer(result: Result) -> Answer | None:
     chosen = ranked[0] if is_one_row else _joined(picks)
     guesses = [case for case in scored(found[0]) if case.is_yardstick]
     guess = min(guesses, key=lambda case: case.score or 0, default=None)
-    ends = score_interval(chosen, result)
-    margin = ends and max(abs(end - (chosen.shown_score or 0)) for end in ends)
+    margin = _margin(chosen, result)
     return Answer(ranked, chosen, margin, guess, _is_clearly_better(chosen, guess, result))
+
+
+def _margin(case: CaseResult, result: Result) -> float | None:
+    """A score on fresh rows is as noisy as this one, which doubles the variance of their gap. The
+    interval over folds is that wide already."""
+    if not (ends := score_interval(case, result)):
+        return None
+    return max(abs(end - (case.shown_score or 0)) for end in ends) * (1 if case.folds else 2**0.5)
 
 
 def _loss(sample: Sample) -> float:

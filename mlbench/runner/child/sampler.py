@@ -152,8 +152,8 @@ class Sampler:
             if is_quick and not self._split_cache.has_changed():
                 trial = Trial(library, job, params, view, setup, start)
                 measurement = self._time_again(trial, measurement)
-        has_loaded = trial.compiler_share > _NEGLIGIBLE_SHARE and not job.case.races
-        if self.compiler.compiled > compiled or has_loaded:
+        was_slowed = self.compiler.compiled > compiled or trial.compiler_share > _NEGLIGIBLE_SHARE
+        if was_slowed and not job.case.races:
             if not is_last:
                 compiling = self.compiler.seconds - compiling
                 self._stages.overheads.warming_up += max(0, measurement.seconds - compiling)
