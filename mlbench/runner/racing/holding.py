@@ -15,7 +15,7 @@ from mlbench.results.record import NOT_STARTED, CaseResult
 from mlbench.runner.protocol import BlendOrder, Offer, Reply, SearchOrder, Step
 
 _MOST_OFFERS = 24
-_QUICK_SECONDS = 0.1
+_QUICK_SECONDS, _SAFE_SHARE = 0.1, 0.75
 _SHARE_TO_ENTER, _SECONDS_TO_RACE = 0.4, 1.2
 # Stopping a heat ends its worker, and the next must load the kernels again.
 _RESTART_SECONDS = 1.5
@@ -43,8 +43,15 @@ class Standings:
     same_as: dict[Key, Key] = field(default_factory=dict)
 
     def urgency(self, key: Key) -> tuple[bool, bool, float]:
-        """The order of samples, so that the worst rows are lost if time runs out."""
-        return key in self.same_as, key not in self.quick, self.loss_of(key)
+        """The order of samples, so that the worst rows are lost if time runs out. A blend follows
+        the best single model, which can stand in for it."""
+        singles = [
+            self.loss_of(one) for one, step in self.steps.items() if step.setting is not None
+        ]
+        after_the_best = math.nextafter(min(singles, default=0), math.inf)
+        is_blend = key in self.steps and self.steps[key].setting is None
+        loss = max(self.loss_of(key), after_the_best) if is_blend else self.loss_of(key)
+        return key in self.same_as, key not in self.quick, loss
 
     def loss_of(self, key: Key) -> float:
         tuned = self.steps[key].tuned if key in self.steps else None
@@ -186,7 +193,7 @@ class Racing:
             return
         offers = [offer for _, offer in sorted(ranked, key=lambda pair: pair[0])[:_MOST_OFFERS]]
         spare = self._left() - sum(finish.seconds for finish in finishes.values())
-        most = max(min(race.blend_seconds, spare), 1e-9) if race.is_timed else None
+        most = max(min(race.blend_seconds, _SAFE_SHARE * spare), 1e-9) if race.is_timed else None
         order = BlendOrder(offers=offers, seconds=most)
         if (reply := self._order(row, order)).tuned:
             self._found.steps[row.key] = self._step.model_copy(update={"tuned": reply.tuned})
