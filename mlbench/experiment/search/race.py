@@ -21,6 +21,7 @@ _FEWEST_BATCHES = 2
 _TO_SEARCH, _TO_FINISH = (0.04, 0.8), (0.03, 0.2)
 _CHEAP_CLIMB, _EAGER_CLIMB = 0.03, 0.3
 _FOR_THE_BLEND, _FOR_THE_EXPLANATION = 0.19, 0.03
+_IN_A_LONG_RACE, _LONG_SECONDS = 0.3, 30
 _USUAL_MEMBERS = 5
 _STEEP_GROWTH = 1.5
 _SLACK_SECONDS = 0.35  # for forecasts that fall short
@@ -199,7 +200,10 @@ class Race:
         return math.exp(-min(max(lag, 0) / _LAG_SCALE, 10))
 
     def _share(self, one: Entrant, shares: tuple[float, float]) -> float:
-        return self._seconds * (shares[0] + (shares[1] - shares[0]) * self._hope(one))
+        least, most = shares
+        # A refit may take a third of the budget, and in a short one much of that is start-up.
+        most = max(most, _IN_A_LONG_RACE) if self._seconds > _LONG_SECONDS else most
+        return self._seconds * (least + (most - least) * self._hope(one))
 
     def _reserved(self) -> float:
         """For all that follows the search, if nothing is to go short."""
