@@ -144,8 +144,9 @@ class Race:
         for rung in range(one.rung + 1, one.ceiling + 1):
             is_sure = rung == one.rung + 1 or self._lag(one) == 0
             share = self._share(one, _TO_FINISH) if is_sure else self._seconds * _TO_FINISH[0]
-            if (finish := self._on(one, one.ranked()[0], one.sizes.rungs[rung])).seconds <= share:
-                yield finish
+            for rows in one.sizes.rungs[rung] // 2, one.sizes.rungs[rung]:
+                if (finish := self._on(one, one.ranked()[0], rows)).seconds <= share:
+                    yield finish
 
     def _climb(self, one: Entrant) -> Heat | None:
         """Its best setting on the next rung, with its likely time, if it could finish there."""
