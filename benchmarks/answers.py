@@ -9,7 +9,6 @@ more, and RMSE for a quantity. The score that the run shows is held against the 
 that are no copy of a training row. A figure that is already in DIR is used again.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -26,7 +25,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
 import mlbench
-from benchmarks.tables import table_files
+from benchmarks.tables import table_files, table_parser
 from mlbench.metrics.functions import log_loss
 from mlbench.results import storage
 from mlbench.results.analysis.answer import find_answer
@@ -147,10 +146,7 @@ def print_grid(tables: dict[str, dict], budget: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", help="Only these tables, without their endings.")
-    parser.add_argument("--results", type=Path, default=Path("results/answers"))
+    parser = table_parser(__doc__, Path("results/answers"))
     parser.add_argument("--budgets", type=float, nargs="*", default=[30, 10])
     parser.add_argument("--seed", type=int, default=0, help="For the rows that are put aside.")
     options, tables = parser.parse_args(), {}

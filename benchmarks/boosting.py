@@ -7,7 +7,6 @@ LightGBM's. At each side's defaults, both are compared with CatBoost's. The loss
 classes, log-loss for more, and RMSE for a quantity. A result that is already in DIR is used again.
 """
 
-import argparse
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -15,7 +14,7 @@ import numpy as np
 import yaml
 
 import mlbench
-from benchmarks.tables import run_config, table_files
+from benchmarks.tables import run_config, table_files, table_parser
 from mlbench.experiment.config.shipped import find_config
 from mlbench.report.numbers import factor
 from mlbench.results import storage
@@ -64,10 +63,7 @@ def print_grid(tables: dict[str, list[float]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", help="Only these tables, without their endings.")
-    parser.add_argument("--results", type=Path, default=Path("results/boosting"))
+    parser = table_parser(__doc__, Path("results/boosting"))
     parser.add_argument("--repeats", type=int, default=3)
     options, tables = parser.parse_args(), {}
     options.results.mkdir(parents=True, exist_ok=True)

@@ -183,11 +183,16 @@ def table_files(folder: Path, names: list[str]) -> dict[str, Path]:
     return {name: file for name, file in files.items() if name in (names or files)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+def table_parser(doc: str, results: Path) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=doc.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="Only these tables, without their endings.")
-    parser.add_argument("--results", type=Path, default=Path("results/tables"))
+    parser.add_argument("--results", type=Path, default=results)
+    return parser
+
+
+def main() -> None:
+    parser = table_parser(__doc__, Path("results/tables"))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--timeout", type=float, default=60)
     parser.add_argument("--task", choices=["classify", "regress"], default="classify")

@@ -8,13 +8,13 @@ import yaml
 from mlbench.report import numbers
 from mlbench.report.content import prose, study
 from mlbench.report.content.advice import advice
-from mlbench.report.content.answer import family_table, headline, no_answer
 from mlbench.report.content.charts import figures
 from mlbench.report.content.details import details
-from mlbench.report.content.explanation import explanation
 from mlbench.report.content.main_table import main_table
 from mlbench.report.content.model import Content, Paragraph, Sentence, Table
 from mlbench.report.content.summaries import summaries
+from mlbench.report.content.tuned.answer import family_table, headline, no_answer
+from mlbench.report.content.tuned.explanation import explanation
 from mlbench.report.naming import Names, is_numbered
 from mlbench.results.analysis.answer import find_answer
 from mlbench.results.analysis.study import studies

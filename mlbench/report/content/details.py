@@ -1,10 +1,9 @@
 """The figures that are one flag away: intervals, ties, memory, work, setups and settings."""
 
-from mlbench.experiment.search.grids import describe_setting
 from mlbench.metrics.registry import six_digits
 from mlbench.report import numbers
 from mlbench.report.content.model import Cell, Column, Sentence, Table, TableRow, columns
-from mlbench.report.content.settings import attempts_table
+from mlbench.report.content.tuned.settings import attempts_table, spelled
 from mlbench.report.naming import Names, case_title, library_title, row_title
 from mlbench.report.numbers import number_cell, speedup_cell
 from mlbench.results.analysis.accuracy import (
@@ -117,7 +116,7 @@ def _setups(result: Result) -> Table:
 
 
 def _trial(case: CaseResult) -> _Line:
-    setting = ", ".join(describe_setting({key: one}) for key, one in (case.setting or {}).items())
+    setting = spelled(case.setting or {})
     if not case.measured:
         return case, [Cell(), Cell(case.status), Cell(setting)]
     seconds = number_cell(median_time(case, "total") or 0, numbers.duration)

@@ -106,13 +106,13 @@ class Sampler:
         return library_for(job, view), view, params_for(job, view)
 
     def _warm_up(self, job: Job) -> Choice:
+        if job.case.races and job.case.library == "mlbench":
+            return Choice()  # its search has warmed it up
         began = self._stages.clock()
         with self._stages.enter("preparing", "preparing"):
             library, view, params = self._prepare(job)
         tuner = Tuner(library, job, params, view, self._stages)
         shared = job.choice and Choice(Setup(**job.choice["setup"]), job.choice["description"])
-        if job.case.races and job.case.library == "mlbench":
-            return Choice()  # its search has warmed it up
         choice = tuner.rehearse(shared or Choice())
         # What imports and compilation left behind need not be searched before every sample.
         gc.collect()

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from mlbench.algorithms.sharing import SharedWork
 from mlbench.algorithms.spaces import Shape
@@ -17,6 +16,7 @@ from mlbench.experiment.search.entrant import Sizes
 from mlbench.experiment.search.judging import Judge
 from mlbench.experiment.search.race import rungs_up_to
 from mlbench.kernels.rows import as_rows
+from mlbench.runner.child.scoring import weights_of
 from mlbench.runner.child.split_cache import Divided, View, view_of
 from mlbench.tasks.task import SupervisedTask
 
@@ -39,12 +39,11 @@ class InnerFolds:
         self._folds = _dealt(train, split, min(_MOST_ROWS, _MOST_OPINIONS // max(classes, 1)))
         held = np.concatenate([np.zeros(0, np.intp), *(held for _, held in self._folds)])
         inner = min((len(kept) for kept, _ in self._folds), default=len(train.y))
-        values = train.X.nnz if sparse.issparse(train.X) else train.X.size
-        rungs = rungs_up_to(inner, max(1, values / len(train.y) * max(classes - 1, 1)))
+        rungs = rungs_up_to(inner, max(1, train.X.size / len(train.y) * max(classes - 1, 1)))
         scored = len(held) // max(len(self._folds), 1)
         self.sizes = Sizes(len(self._folds), inner, scored, len(train.y), len(test.y), rungs)
         if self._folds:
-            weights = np.ones(len(held)) if train.weights is None else train.weights[held]
+            weights = weights_of(train)[held]
             balances = case.class_weight is not None
             self.judge = Judge(
                 task, case.metric_entry, train.y[held], weights / weights.mean(), classes, balances
@@ -52,7 +51,8 @@ class InnerFolds:
 
     def first_look(self, case: Case, raw: bool) -> tuple[View, Shape]:
         """At a few of the training rows."""
-        some = self._subset(self._train, case, self.sizes.rungs[0])
+        strata = case.task_entry.strata(self._train.y)
+        some = self._train.take(subset(strata, self.sizes.rungs[0], self._seed))
         preprocessor = Preprocessor(self._prepared.attributes, case.scale, raw)
         view = view_of(some, None, self._prepared, case, preprocessor)
         weight = 1.0 if some.weights is None else float(some.weights.mean())
@@ -85,9 +85,6 @@ class InnerFolds:
         gaps = columns_with_gaps(test.X)
         preprocessor = Preprocessor(self._prepared.attributes, case.scale, raw, gaps)
         return view_of(train, test, self._prepared, case, preprocessor)
-
-    def _subset(self, part: Part, case: Case, rows: int) -> Part:
-        return part.take(subset(case.task_entry.strata(part.y), rows, self._seed))
 
 
 def _dealt(train: Part, split: Split, most_scored: int) -> list[tuple[np.ndarray, np.ndarray]]:

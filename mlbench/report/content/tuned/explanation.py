@@ -76,12 +76,12 @@ def _residuals(answer: Answer) -> Table:
     """In bands of the prediction, since bands of the truth would show a bias in any model."""
     packed = [unpack_pairs(one.pairs) for one in answer.chosen.samples if one.pairs]
     truth, predicted = np.hstack([np.zeros((2, 0)), *packed])
-    order, show, rows = np.argsort(predicted), _signed, []
+    order, rows = np.argsort(predicted), []
     for band in filter(len, np.array_split(order, _BANDS)):
         gaps, (low, high) = truth[band] - predicted[band], predicted[band[[0, -1]]]
         figures = [gaps.mean(), *np.quantile(gaps, [0.05, 0.5, 0.95])]
-        cells = [numbers.number_cell(float(one), show) for one in figures]
-        rows.append(TableRow([Cell(f"{show(low)} to {show(high)}", float(low)), *cells]))
+        cells = [numbers.number_cell(float(one), _signed) for one in figures]
+        rows.append(TableRow([Cell(f"{_signed(low)} to {_signed(high)}", float(low)), *cells]))
     headings = [Column("predicted"), *columns("mean", "5%", "median", "95%", numeric=True)]
     note = (
         f"a residual is the truth less the prediction; from {counted(len(truth), 'held-out row')}"

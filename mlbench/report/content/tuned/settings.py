@@ -68,10 +68,10 @@ def attempts_table(result: Result) -> Table:
         for attempt in sample.tuned.attempts:
             score = numbers.number_cell(attempt.score, case.metric_entry.format)
             rest = [score, numbers.number_cell(attempt.fit_seconds, numbers.duration)]
-            cells = [_rows(attempt.rows), *rest, Cell(_spelled(attempt.setting))]
+            cells = [_rows(attempt.rows), *rest, Cell(spelled(attempt.setting))]
             rows.append(TableRow([Cell(), *cells], names.row(case)))
         for member in sample.tuned.members:
-            what = Cell(f"{member.label}: {_spelled(member.params)}")
+            what = Cell(f"{member.label}: {spelled(member.params)}")
             cells = [Cell(f"{member.weight:.0%}"), _rows(member.rows), Cell(), Cell(), what]
             rows.append(TableRow(cells, names.row(case)))
     headings = [Column(""), *columns("rows", "inner score", "fit", numeric=True), Column("setting")]
@@ -83,5 +83,5 @@ def _rows(count: int | None) -> Cell:
     return Cell(f"{count:,}", count) if count else Cell("all")
 
 
-def _spelled(setting: dict[str, Any]) -> str:
+def spelled(setting: dict[str, Any]) -> str:
     return ", ".join(describe_setting({key: one}) for key, one in setting.items()) or "defaults"

@@ -14,7 +14,7 @@ from mlbench.report.content.model import (
     columns,
 )
 from mlbench.report.content.remarks import fewest_rows, remarks
-from mlbench.report.content.settings import in_a_sentence, members_of, winning_words
+from mlbench.report.content.tuned.settings import in_a_sentence, members_of, winning_words
 from mlbench.report.naming import Names
 from mlbench.results.analysis.answer import Answer
 from mlbench.results.analysis.recommendation import STOPPED, scored, total_seconds
