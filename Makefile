@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CONFIG ?= configs/digits.yaml
 BIN := .venv/bin
 READY := .venv/.ready
@@ -8,9 +8,11 @@ AGAINST ?=
 # Exercises every kernel, so it also runs bounds-checked and without this CPU's vector instructions.
 KERNEL_TESTS := tests/kernels tests/algorithms tests/data
 
-LOWEST := .venv/lowest
+# Users have this release, which .python-version cannot name until CatBoost has a build for it.
+NEWEST_PYTHON ?= python3.15
+NEWEST := .venv/newest
 # Together these use every dependency, and compile few kernels.
-LOWEST_TESTS := tests/experiment/config/test_document.py tests/data/formats/parquet tests/data/named \
+NEWEST_TESTS := tests/experiment/config/test_document.py tests/data/formats/parquet tests/data/named \
 	tests/kernels/vectors tests/kernels/test_parallel.py tests/peers/test_onedal.py \
 	tests/peers/test_boosting.py::test_nominal_columns_are_passed_as_nominal \
 	tests/peers/test_same_problem.py::test_kmeans_from_shared_centres_ends_where_ours_does \
@@ -18,7 +20,7 @@ LOWEST_TESTS := tests/experiment/config/test_document.py tests/data/formats/parq
 	tests/report/formats/test_html.py::test_the_page_has_every_part_and_asks_for_no_other_file \
 	tests/runner/executors/cluster/test_cluster.py::test_two_hosts_give_a_local_runs_errors
 
-.PHONY: bench check baseline test lint test-bounds test-portable test-lowest clean
+.PHONY: bench check baseline test lint test-bounds test-portable test-newest clean
 
 bench: $(READY)
 	$(BIN)/mlbench run $(CONFIG) $(ARGS)
@@ -44,8 +46,8 @@ test-portable: $(READY)
 	NUMBA_CPU_NAME=generic $(BIN)/pytest -q -n auto --dist worksteal $(KERNEL_TESTS)
 
 # Only what the tests import is compiled to bytecode, and only once.
-test-lowest: $(LOWEST)/.ready
-	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -q $(LOWEST_TESTS)
+test-newest: $(NEWEST)/.ready
+	PYTHONDONTWRITEBYTECODE= $(NEWEST)/bin/pytest -q $(NEWEST_TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -53,16 +55,14 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(READY): pyproject.toml
-	$(PYTHON) -m venv .venv
+$(READY): pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --editable ".[dev,peers,dask]"
 	touch $@
 
-$(LOWEST)/.ready: pyproject.toml .ci/lowest-versions
-	$(PYTHON) -m venv --clear $(LOWEST)
-	$(LOWEST)/bin/python .ci/lowest-versions >$(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
-		--editable ".[peers,dask]" pytest hypothesis pandas
+$(NEWEST)/.ready: $(READY)
+	$(NEWEST_PYTHON) -m venv --clear $(NEWEST)
+	$(NEWEST)/bin/pip install --quiet --no-compile --editable ".[peers,dask]" pytest hypothesis pandas
 	touch $@
 
 clean:

@@ -6,9 +6,8 @@ Outside a search nothing is kept, so no timed fit gains from another.
 import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-Value = TypeVar("Value")
 # By its kind, the latest piece of work and the parameters that it depends on.
 SharedWork = dict[str, tuple[Any, Any]]
 
@@ -29,7 +28,7 @@ def is_sharing() -> bool:
     return _current.get() is not None
 
 
-def shared(kind: str, params: Any, make: Callable[[], Value]) -> Value:
+def shared[Value](kind: str, params: Any, make: Callable[[], Value]) -> Value:
     """`make()`, unless the last work of this kind was for equal `params`."""
     if (work := _current.get()) is None:
         return make()

@@ -69,7 +69,7 @@ def parse_threshold(text: str) -> float:
     return value
 
 
-def conclude(comparison: "Comparison", format: ComparisonFormat, allow_inconclusive: bool) -> None:
+def conclude(comparison: Comparison, format: ComparisonFormat, allow_inconclusive: bool) -> None:
     from mlbench.report.content.comparison import describe_comparison
     from mlbench.report.formats.markdown import render_markdown
 

@@ -88,8 +88,8 @@ def load(
 
 
 def _time_readers(
-    inspection: "Inspection", options: dict[str, Any], timeout: float
-) -> list["ReaderRun"]:
+    inspection: Inspection, options: dict[str, Any], timeout: float
+) -> list[ReaderRun]:
     from rich.console import Console
 
     from mlbench.runner.reader_comparison import PEER_READERS, time_reader

@@ -27,7 +27,7 @@ def plot_format(plot: Path) -> str:
     return plot.suffix[1:].lower()
 
 
-def draw_regions(result: "Result", plot: Path) -> None:
+def draw_regions(result: Result, plot: Path) -> None:
     from mlbench.data.streams.atomic import atomic_write
     from mlbench.report.content.model import RegionMaps
     from mlbench.report.plots.saving import save
@@ -43,7 +43,7 @@ def draw_regions(result: "Result", plot: Path) -> None:
     print(f"Drew {printable(str(plot))}", file=sys.stderr)
 
 
-def draw_figures(result: "Result", folder: Path) -> None:
+def draw_figures(result: Result, folder: Path) -> None:
     from mlbench.data.streams.atomic import atomic_write
     from mlbench.report.content.assembly import assemble
     from mlbench.report.content.model import Figure

@@ -68,7 +68,7 @@ def _say(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
-def _predictions(model: "RefittedModel", X: Any) -> Any:
+def _predictions(model: RefittedModel, X: Any) -> Any:
     import pyarrow as pa
 
     from mlbench.runner.predictions.table import as_column, probability_columns

@@ -97,7 +97,7 @@ def _chosen_format(given: ReportFormat | None, out: Path | None, folds: bool) ->
     return format
 
 
-def _render(result: "Result", format: ReportFormat, details: bool, folds: bool) -> str:
+def _render(result: Result, format: ReportFormat, details: bool, folds: bool) -> str:
     from mlbench.report.content.assembly import assemble
     from mlbench.report.content.cases import case_table, fold_table
     from mlbench.report.formats import csv, latex, markdown, terminal

@@ -204,7 +204,7 @@ def run(
             raise typer.Exit(_carry_out(running, progress, details, plot, predictions, is_data))
 
 
-def _early_servers(threads: int | None) -> AbstractContextManager[dict[int, "ForkServer"]]:
+def _early_servers(threads: int | None) -> AbstractContextManager[dict[int, ForkServer]]:
     """So that the workers' slow imports are done beside this process's own."""
     import joblib
 
@@ -213,9 +213,7 @@ def _early_servers(threads: int | None) -> AbstractContextManager[dict[int, "For
     return fork_servers(threads or joblib.cpu_count())
 
 
-def _plan_all(
-    path: Path, overrides: "Overrides", is_data: bool, libraries: tuple[str, ...]
-) -> "Plan":
+def _plan_all(path: Path, overrides: Overrides, is_data: bool, libraries: tuple[str, ...]) -> Plan:
     from mlbench.experiment.auto.one_file import propose
     from mlbench.experiment.planning.plan import make_plan
 
@@ -224,8 +222,8 @@ def _plan_all(
 
 
 def _plan_for_data(
-    file: Path, overrides: "Overrides", save_to: Path | None, progress: "Progress"
-) -> tuple["Plan", float]:
+    file: Path, overrides: Overrides, save_to: Path | None, progress: Progress
+) -> tuple[Plan, float]:
     """The plan, and the seconds that went on compiling the file's reader for the first time."""
     from mlbench.data.streams.atomic import atomic_write
     from mlbench.experiment.auto.one_file import propose
@@ -250,8 +248,8 @@ def _interrupt_once(number: int, frame: object) -> None:
 
 
 def _carry_out(
-    running: "Run",
-    progress: "Progress",
+    running: Run,
+    progress: Progress,
     details: bool,
     plot: Path | None,
     predictions: Path | None,

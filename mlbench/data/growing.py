@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-_PRIVATE: dict[str, int] = {} if sys.platform == "win32" else {"flags": mmap.MAP_PRIVATE}
+_PRIVATE: dict[str, Any] = {} if sys.platform == "win32" else {"flags": mmap.MAP_PRIVATE}
 _HUGE_PAGE_BYTES = 2 << 20
 
 

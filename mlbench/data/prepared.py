@@ -31,7 +31,7 @@ class Part:
     groups: np.ndarray | None = None
     rows: np.ndarray | None = None
 
-    def take(self, rows: np.ndarray) -> "Part":
+    def take(self, rows: np.ndarray) -> Part:
         optional = (
             one if one is None else one[rows] for one in (self.weights, self.groups, self.rows)
         )

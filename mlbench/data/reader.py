@@ -39,7 +39,7 @@ class Block:
             return np.tile(np.arange(self.X.shape[1], dtype=np.int32), len(self.y))
         return self.X.indices
 
-    def rows(self, start: int, stop: int) -> "Block":
+    def rows(self, start: int, stop: int) -> Block:
         weights, groups = (a if a is None else a[start:stop] for a in (self.weights, self.groups))
         return Block(self.X[start:stop], self.y[start:stop], weights, groups, self.strings)
 
@@ -70,7 +70,7 @@ class Hints:
         ignore: Iterable[str] = (),
         keep: Iterable[str] = (),
         missing: Iterable[str] | None = None,
-    ) -> "Hints":
+    ) -> Hints:
         spellings = None if missing is None else tuple(text.strip() for text in _several(missing))
         return cls(
             target, frozenset(_several(ignore)), frozenset(_several(keep)), Notation(spellings)

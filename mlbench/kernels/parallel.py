@@ -14,13 +14,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Waking a thread takes tens of microseconds: about this many multiply-adds or bytes read.
 _WORTH_A_THREAD = 2_000_000
@@ -73,7 +70,7 @@ def start_helper(thread: int, function: Callable[[int], None]) -> None:
     _jobs(os.getpid(), thread).put(functools.partial(function, thread))
 
 
-def each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def each[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[function(item) for item in items]`, with each thread taking the next item when free.
 
     Nobody waits for a helper that is slow to wake: it finds nothing left to take.
@@ -106,7 +103,7 @@ def each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     return results
 
 
-def over_range(
+def over_range[Result](
     function: Callable[..., Result],
     count: int,
     *arguments: Any,

@@ -114,5 +114,5 @@ def _in_sample(sample: Sample, case: CaseResult) -> Iterator[Damage]:
 def _unpacked(unpack: Callable[[str], Any], packed: str) -> Any:
     try:
         return unpack(packed)
-    except (ValueError, zlib.error):
+    except ValueError, zlib.error:
         return None

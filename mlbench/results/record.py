@@ -251,7 +251,7 @@ class Overheads(BaseModel):
     compiling: float = 0
     searching: float = 0
 
-    def add(self, other: "Overheads") -> None:
+    def add(self, other: Overheads) -> None:
         for name, seconds in other:
             setattr(self, name, getattr(self, name) + seconds)
 

@@ -29,7 +29,7 @@ def time_reader(reader: str, job: dict[str, Any], timeout: float) -> ReaderRun:
     try:
         child.send_line(json.dumps([reader, job]))
         _measure(child, run, timeout)
-    except (EOFError, json.JSONDecodeError):
+    except EOFError, json.JSONDecodeError:
         run.note = "its process ended without a result"
     finally:
         child.end()

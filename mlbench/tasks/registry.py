@@ -18,5 +18,5 @@ DEFAULT_TASK = "classify"
 
 
 @functools.cache
-def find_task(name: str) -> "Task":
+def find_task(name: str) -> Task:
     return pkgutil.resolve_name(f"{__package__}.{_PATHS[name]}")()

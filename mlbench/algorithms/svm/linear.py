@@ -38,7 +38,7 @@ class LinearSvm(PairwiseClassifier, dual.DualClassifier):
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, start: dual.DualStart | None = None
-    ) -> "LinearSvm":
+    ) -> LinearSvm:
         rows, labels = self._training_set(X, y)
         costs = self._costs(sample_weight, labels)
         self._fit_pairs(compacted(rows), rows.shape[1], labels, costs, start)

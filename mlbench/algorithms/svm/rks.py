@@ -50,7 +50,7 @@ class RandomFeatureSvm(LinearSvm):
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, start: DualStart | None = None
-    ) -> "RandomFeatureSvm":
+    ) -> RandomFeatureSvm:
         rows, labels = self._training_set(X, y)
         costs = self._costs(sample_weight, labels)
         self.gamma_ = resolve_gamma(self.gamma, rows)

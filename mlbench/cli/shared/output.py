@@ -18,7 +18,7 @@ def page_width() -> int:
     return (os.get_terminal_size(1).columns if sys.stdout.isatty() else 0) or PIPED_WIDTH
 
 
-def print_content(content: Sequence["Content"]) -> None:
+def print_content(content: Sequence[Content]) -> None:
     from rich.console import Console
 
     from mlbench.report.formats.terminal import render_terminal
@@ -30,7 +30,7 @@ def print_content(content: Sequence["Content"]) -> None:
     )
 
 
-def print_table(result: "Result", details: bool) -> None:
+def print_table(result: Result, details: bool) -> None:
     from mlbench.report.content.assembly import assemble
 
     print_content(assemble(result, details))

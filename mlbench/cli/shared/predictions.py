@@ -22,7 +22,7 @@ def check_predictions(path: Path, resumes: bool) -> None:
     check_place(path)
 
 
-def save_predictions(running: "Run", path: Path) -> None:
+def save_predictions(running: Run, path: Path) -> None:
     from mlbench.runner.predictions.files import write_predictions
     from mlbench.runner.predictions.table import PredictionTable
 

@@ -8,7 +8,7 @@ import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from mlbench.data.formats.decimals import WORK_BYTES
 from mlbench.data.streams.source import Source
 from mlbench.errors import InputError
 from mlbench.kernels.parallel import thread_count
-
-Parsed = TypeVar("Parsed")
 
 # Small enough that a chunk and its numbers stay in cache until they are stored.
 CHUNK_BYTES = 1 << 19
@@ -36,7 +34,7 @@ class LineError(Exception):
 
 
 @contextlib.contextmanager
-def locating(source: Source, lines: "Lines | None" = None) -> Iterator[None]:
+def locating(source: Source, lines: Lines | None = None) -> Iterator[None]:
     """Give a `LineError` its file and line. Without `lines`, its offset is the line itself."""
     try:
         yield
@@ -112,7 +110,7 @@ class Lines:
                     yield self.number
                 self.number += 1
 
-    def parsed(
+    def parsed[Parsed](
         self, parse: Callable[[np.ndarray, ChunkBuffers], tuple[Parsed, int]]
     ) -> Iterator[Parsed]:
         """What `parse` makes of each chunk, in order; it also returns the chunk's line count.

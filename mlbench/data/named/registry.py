@@ -14,7 +14,7 @@ NAMES = ("mnist", "mnist_rotated")
 PARTS = ("train", "test")
 
 
-def load_named(name: str, dtype: str = "float64") -> tuple["Dataset", "Dataset"]:
+def load_named(name: str, dtype: str = "float64") -> tuple[Dataset, Dataset]:
     """A named dataset's training and test sets, downloaded on first use."""
     return load_part(f"{name}:train", dtype), load_part(f"{name}:test", dtype)
 
@@ -24,7 +24,7 @@ def is_named(place: str) -> bool:
     return place.partition(":")[0] in NAMES
 
 
-def load_part(place: str, dtype: str = "float64") -> "Dataset":
+def load_part(place: str, dtype: str = "float64") -> Dataset:
     """One part of a named dataset, such as `mnist:train`."""
     name, _, part = place.partition(":")
     if name not in NAMES:

@@ -32,7 +32,7 @@ class FaissKMeans(ClusterMixin, BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "FaissKMeans":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> FaissKMeans:
         X, given = _floats(X), not isinstance(self.init, str)
         self._kmeans = faiss.Kmeans(
             X.shape[1],

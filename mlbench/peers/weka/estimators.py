@@ -102,7 +102,7 @@ class WekaModel(BaseEstimator):
 
 
 class WekaClassifier(ClassifierMixin, WekaModel):
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "WekaClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> WekaClassifier:
         self.classes_, labels = np.unique(y, return_inverse=True)
         self._build(X, labels, sample_weight, len(self.classes_))
         return self
@@ -116,7 +116,7 @@ class WekaClassifier(ClassifierMixin, WekaModel):
 
 
 class WekaRegressor(RegressorMixin, WekaModel):
-    def fit(self, X: Any, y: Any) -> "WekaRegressor":
+    def fit(self, X: Any, y: Any) -> WekaRegressor:
         self._build(X, np.asarray(y, np.float64), None)
         return self
 
@@ -125,7 +125,7 @@ class WekaRegressor(RegressorMixin, WekaModel):
 
 
 class WekaKMeans(ClusterMixin, WekaModel):
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "WekaKMeans":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> WekaKMeans:
         self._build(X, None, sample_weight)
         [iterations], labels, *centres = self.describe()
         self.n_iter_, self.labels_ = int(iterations), labels.astype(np.intp)

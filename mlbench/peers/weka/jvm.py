@@ -42,7 +42,7 @@ def missing() -> str | None:
     if os.environ.get("WEKA_JAR"):
         try:
             usable = version().startswith("3.6.")
-        except (OSError, KeyError, zipfile.BadZipFile):
+        except OSError, KeyError, zipfile.BadZipFile:
             usable = False
         if not usable:
             return "export WEKA_JAR=<the weka.jar of Weka 3.6>"

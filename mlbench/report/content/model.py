@@ -96,7 +96,7 @@ class Paragraph:
     role: Role = "body"
 
     @classmethod
-    def of(cls, lines: Iterable[str], heading: str = "", role: Role = "body") -> "Paragraph":
+    def of(cls, lines: Iterable[str], heading: str = "", role: Role = "body") -> Paragraph:
         return cls([Sentence(line) for line in lines], heading, role)
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mlbench.results.gate.comparison import Comparison
 
 
-def check_against(config: Path, overrides: Overrides, ref: str, threshold: float) -> "Comparison":
+def check_against(config: Path, overrides: Overrides, ref: str, threshold: float) -> Comparison:
     root = repository.find_root(Path.cwd())
     commit = repository.resolve_commit(root, ref)
     threads = overrides.threads or Config.from_document(read_document(config)).threads

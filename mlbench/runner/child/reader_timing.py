@@ -88,7 +88,7 @@ def main(reader: str, job: dict[str, Any]) -> None:
 def _message(error: Exception) -> str:
     try:
         return str(error)
-    except (TypeError, ValueError):  # liac-arff formats its message with the user's text in it
+    except TypeError, ValueError:  # liac-arff formats its message with the user's text in it
         return ""
 
 

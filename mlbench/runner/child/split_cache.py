@@ -84,17 +84,17 @@ class View:
             self._centres[count, seed] = drawn
         return self._centres[count, seed].copy()
 
-    def miniature(self, params: dict[str, Any]) -> "View":
+    def miniature(self, params: dict[str, Any]) -> View:
         """A few rows of the same types, to warm up on."""
         scored = self.train if self.rows_of_folds else self.test
         return self._sampled(fewest_rows(params), scored, _WARM_UP_ROWS // 4)
 
-    def shrunk(self, rows: int) -> "View":
+    def shrunk(self, rows: int) -> View:
         """About `rows` training rows, and test rows in proportion."""
         tested = len(self.test.y) if self.test else 0
         return self._sampled(rows, self.test, math.ceil(rows / len(self.train.y) * tested))
 
-    def _sampled(self, train_rows: int, test: Part | None, test_rows: int) -> "View":
+    def _sampled(self, train_rows: int, test: Part | None, test_rows: int) -> View:
         def sample(part: Part, rows: int) -> Part:
             is_whole = rows >= len(part.y)
             return part if is_whole else part.take(spread_rows(self.task.strata(part.y), rows))

@@ -62,7 +62,7 @@ def locate(module: str) -> list[Path]:
     """A top-level module's file or folders, found without importing it."""
     try:
         spec = importlib.util.find_spec(module)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return []
     if spec is None:
         return []

@@ -18,8 +18,8 @@ _ROWS_A_VARIED_FOLD = 10
 def choose_suite(prepared: PreparedData, metric: Metric) -> Suite:
     rows, folds = len(prepared.train.y), folds_by_size(prepared)
     if folds and metric.needs_variety:
-        unusual = rows - np.unique(prepared.train.y, return_counts=True)[1].max()
-        folds = min(folds, max(2, int(min(prepared.units, unusual)) // _ROWS_A_VARIED_FOLD))
+        unusual = rows - int(np.unique(prepared.train.y, return_counts=True)[1].max())
+        folds = min(folds, max(2, min(prepared.units, unusual) // _ROWS_A_VARIED_FOLD))
     guesses: list[dict[str, Any]] = [{"name": MEAN.algorithm, "label": MEAN.label}]
     if metric.name == "mae":  # by which no other constant does as well
         guesses.append(row(MEAN.algorithm, strategy="median") | {"label": "the median"})

@@ -40,7 +40,7 @@ class DualLogistic(dual.DualClassifier):
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, start: dual.DualStart | None = None
-    ) -> "DualLogistic":
+    ) -> DualLogistic:
         rows, labels = self._training_set(X, y)
         costs = self._costs(sample_weight, labels)
         members, classes = np.flatnonzero(costs), len(self.classes_)

@@ -57,7 +57,7 @@ class SgdLogistic(SoftmaxClassifier):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SgdLogistic":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> SgdLogistic:
         rows, labels = self._training_set(X, y)
         weights = checked_weights(sample_weight, labels)
         self._begin(rows)
@@ -66,7 +66,7 @@ class SgdLogistic(SoftmaxClassifier):
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
-    ) -> "SgdLogistic":
+    ) -> SgdLogistic:
         """One more epoch, on these rows. The first call must name all the `classes`."""
         rows, labels, first = self._next_batch(X, y, classes)
         weights = checked_weights(sample_weight, labels)

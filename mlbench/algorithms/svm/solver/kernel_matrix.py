@@ -103,7 +103,7 @@ class KernelMatrix:
                 _keep_known, len(slots), block, slots, self._kept, cost=8 * len(block.places)
             )
 
-    def within(self, members: np.ndarray) -> "KernelMatrix":
+    def within(self, members: np.ndarray) -> KernelMatrix:
         """That of at most half of the rows. All such parts keep at most a third as many values."""
         kept_rows = min(len(members), self._rbf.kept_rows // 2)
         return KernelMatrix(self._rbf._replace(kept_rows=kept_rows), self._rows[members])

@@ -36,7 +36,7 @@ class GrownTree(NamedTuple):
     leaf_values: np.ndarray
     work: int  # rows times features searched, summed over the nodes
 
-    def copy(self) -> "GrownTree":
+    def copy(self) -> GrownTree:
         return self._replace(nodes=self.nodes.copy())
 
 

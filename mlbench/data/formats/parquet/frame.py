@@ -33,7 +33,7 @@ class FrameTable(ParquetTable):
             column = pa.array(cells, from_pandas=True)
             is_unparsed = like.kind == "date" and not pa.types.is_temporal(column.type)
             return column.cast(pa.string()).cast(pa.timestamp("us")) if is_unparsed else column
-        except (pa.ArrowException, TypeError, ValueError):
+        except pa.ArrowException, TypeError, ValueError:
             wanted = "dates: see pandas.to_datetime" if like.kind == "date" else "numbers or text"
             raise InputError(f"{quoted(like.name)} must hold only {wanted}.", self.name) from None
 

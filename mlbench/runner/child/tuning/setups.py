@@ -35,7 +35,7 @@ class Setup:
     solver: str | None = None
     predict_threads: Threads | None = None
 
-    def for_predicting(self) -> "Setup":
+    def for_predicting(self) -> Setup:
         return replace(self, threads=self.predict_threads or self.threads, predict_threads=None)
 
     def pose(self, problem: Problem) -> Problem:

@@ -201,7 +201,7 @@ class Cluster:
             except TimeoutError:
                 if address not in self._addresses():
                     raise WorkerLost(address) from None
-            except (CancelledError, distributed.KilledWorker, remote.SessionEnded):
+            except CancelledError, distributed.KilledWorker, remote.SessionEnded:
                 self._addresses()
                 raise WorkerLost(address) from None
         raise Stopped

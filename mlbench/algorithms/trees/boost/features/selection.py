@@ -53,7 +53,7 @@ def choose_features(
         levels = np.where(np.isnan(values), -1, values).astype(np.int64) + 1
         is_seen = np.bincount(levels, minlength=slots) > 0
         is_seen[0] = False
-        if (seen := is_seen.sum()) <= MOST_SET_LEVELS:
+        if (seen := int(is_seen.sum())) <= MOST_SET_LEVELS:
             sets.append((column, is_seen.cumsum() * is_seen, seen))
             continue
         for statistic in statistics().of(levels, slots):
