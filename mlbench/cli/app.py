@@ -8,6 +8,7 @@ from mlbench.cli.check import check
 from mlbench.cli.compare import compare
 from mlbench.cli.compile import compile_kernels
 from mlbench.cli.convert import convert
+from mlbench.cli.history import history
 from mlbench.cli.list import list_algorithms
 from mlbench.cli.load import load
 from mlbench.cli.predict import predict
@@ -29,6 +30,7 @@ app.command("list")(list_algorithms)
 app.command()(report)
 app.command()(compare)
 app.command()(check)
+app.command()(history)
 app.command("compile")(compile_kernels)
 app.command()(schema)
 

@@ -1,7 +1,6 @@
 """`mlbench run`: carry out a config, or the suite that suits a data file, and print its table."""
 
 import contextlib
-import math
 import shlex
 import signal
 import sys
@@ -26,6 +25,7 @@ from mlbench.cli.shared.options import (
     Only,
     Threads,
     comma_separated,
+    require_seconds,
     require_unix,
 )
 from mlbench.cli.shared.output import print_table
@@ -138,9 +138,8 @@ def run(
     """
     require_unix("run")
     started = time.monotonic()
-    for flag, seconds in (("--timeout", timeout), ("--budget", budget)):
-        if seconds is not None and not 0 < seconds < math.inf:
-            raise InputError(f"{flag} should be a number of seconds above 0, not {seconds:g}.")
+    require_seconds("--timeout", timeout)
+    require_seconds("--budget", budget)
     if plot:
         plot_format(plot)
     if save_config and save_config.suffix.lower() not in (".yaml", ".yml"):

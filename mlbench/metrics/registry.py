@@ -64,6 +64,10 @@ class Metric:
     judged_with: tuple[str, ...] = ()  # metrics that must not worsen either
 
     @property
+    def loss_title(self) -> str:
+        return f"1 − {self.title}" if self.higher_is_better else self.title
+
+    @property
     def loss_name(self) -> str:
         """A case's `metric`, which always names a figure to minimise."""
         return f"{self.name}_loss" if self.higher_is_better else self.name

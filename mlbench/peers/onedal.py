@@ -37,7 +37,15 @@ def _kmeans(problem: Problem, n_clusters: int, init: Any, max_iter: int) -> Any:
     return adapter.kmeans("sklearnex", "lloyd", problem, n_clusters, init, max_iter)
 
 
+def has_logistic_regression() -> bool:
+    year, release = metadata.version("scikit-learn-intelex").split(".")[:2]
+    return (int(year), int(release)) >= (2026, 4)
+
+
 def _lbfgs(problem: Problem, alpha: float, max_iter: int, tol: float) -> Any:
+    if not has_logistic_regression():
+        advice = "Upgrade scikit-learn-intelex to 2026.4"
+        raise Unsupported(f"this oneDAL's logistic regression fails on scikit-learn 1.10. {advice}")
     # It applies `tol` to the gradient of the summed loss, not the mean, unless it falls back.
     falls_back = problem.sparse or problem.weighted
     return adapter.lbfgs(

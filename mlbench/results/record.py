@@ -1,5 +1,6 @@
 """The result file. docs/results.md describes each field."""
 
+import itertools
 import statistics
 from collections import Counter
 from typing import Any, Literal, Self
@@ -153,6 +154,13 @@ class CaseResult(Scored, Case):
     def whole_repeats(self) -> list[Sample]:
         """The samples, without those of a repeat that was cut short."""
         return self.samples[: len(self.samples) - len(self.samples) % self.samples_a_repeat]
+
+    @property
+    def repeats(self) -> list[list[Sample]]:
+        """The same, a list for each repeat."""
+        return [
+            *map(list, itertools.batched(self.whole_repeats, self.samples_a_repeat, strict=True))
+        ]
 
     @property
     def score(self) -> float | None:

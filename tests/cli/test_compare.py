@@ -1,6 +1,6 @@
 import pytest
 
-from mlbench.cli.compare import parse_threshold
+from mlbench.cli.shared.gate import parse_threshold
 from mlbench.errors import InputError
 from mlbench.results import storage
 from tests.cli.running import mlbench
@@ -14,7 +14,12 @@ from tests.results.made_up import case, result
         ((2, 2, 2), ["--threshold", "150%"], 0, "No regression: 1 unchanged."),
         ((1,), [], 3, "its times need 3 repeats"),
         ((1,), ["--allow-inconclusive"], 0, "1 inconclusive"),
-        ((2, 2, 2), ["--format", "md"], 1, "| a\\|&lt;b&gt; (mlbench) | 2.00× (1.98–2.02) |"),
+        (
+            (2, 2, 2),
+            ["--format", "md"],
+            1,
+            "a\\|&lt;b&gt; (mlbench) | **slower** | 3 | fit | 1.00s | 2.00s | **2.00× (1.98–2.02)**",
+        ),
     ],
 )
 def test_exit_codes_and_output(tmp_path, fit, options, code, said):

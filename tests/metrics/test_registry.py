@@ -6,7 +6,8 @@ from mlbench.errors import InputError
 from mlbench.metrics.registry import METRIC_NAMES, METRICS, find_metric
 from mlbench.results import storage
 from mlbench.results.analysis.recommendation import recommend
-from mlbench.results.gate.comparison import Rules, compare_results
+from mlbench.results.gate.comparison import compare_results
+from mlbench.results.gate.rules import Rules
 from tests.results.made_up import case, result
 
 

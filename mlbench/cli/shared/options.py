@@ -1,5 +1,6 @@
 """The options and checks that several commands share."""
 
+import math
 import sys
 from typing import Annotated
 
@@ -39,6 +40,11 @@ Details = Annotated[
 
 def comma_separated(values: list[str] | None) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, ",".join(values or ()).split(","))))
+
+
+def require_seconds(option: str, seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise InputError(f"{option} should be a number of seconds above 0, not {seconds:g}.")
 
 
 def require_unix(command: str) -> None:

@@ -3,7 +3,6 @@
 The builders that take `package` also serve oneDAL, which mirrors scikit-learn's modules.
 """
 
-import math
 from dataclasses import replace
 from functools import partial
 from importlib import import_module, metadata
@@ -43,10 +42,11 @@ def _softmax_solvers(problem: Problem) -> tuple[str, ...]:
 
 
 def lbfgs(package: str, problem: Problem, alpha: float, max_iter: int, tol: float) -> Any:
-    C = 1 / (_single_vector_alpha(alpha, problem) * problem.total_weight) if alpha else math.inf
+    # It adds the penalty to the sum of the losses, not their mean.
+    alpha = _single_vector_alpha(alpha, problem) * problem.total_weight
     # Its threads come from BLAS and OpenMP; `n_jobs` is deprecated.
     estimator = import_module(f"{package}.linear_model").LogisticRegression
-    return estimator(C=C, max_iter=max_iter, tol=tol, solver=problem.solver or "lbfgs")
+    return estimator(alpha=alpha, max_iter=max_iter, tol=tol, solver=problem.solver or "lbfgs")
 
 
 def _newton_solvers(problem: Problem) -> tuple[str, ...]:
@@ -72,7 +72,12 @@ def _dcd(problem: Problem, C: float, tol: float, max_iter: int) -> Any:
     # The primal test is relative to the first gradient: a hundredth gives the dual's accuracy.
     tol = tol if dual else tol / 100
     binary = import_module("sklearn.linear_model").LogisticRegression(
-        solver="liblinear", dual=dual, C=C, tol=tol, max_iter=max_iter, random_state=problem.seed
+        solver="liblinear",
+        dual=dual,
+        alpha=1 / C,
+        tol=tol,
+        max_iter=max_iter,
+        random_state=problem.seed,
     )
     return make(COMPOSITES, "OneVsAll", problem, estimator=binary)
 

@@ -1,12 +1,17 @@
-"""Whether a time has changed: by more than the threshold, and by more than chance."""
+"""Whether a figure has changed: by more than its tolerance, and by more than chance."""
 
-from dataclasses import dataclass
+import math
+import statistics
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from mlbench.results.analysis.ratios import time_ratio
+from mlbench.results.analysis.ratios import Ratio, time_ratio
 
 FALSE_ALARM_RATE = 0.01
 MIN_SAMPLES = 3
+# Zero has no ratio to anything, so a figure counts as at least this share of the floor.
+_LEAST_SHARE_OF_FLOOR = 0.25
+_ROUNDING = 1e-12
 
 
 class Verdict(StrEnum):
@@ -15,40 +20,111 @@ class Verdict(StrEnum):
     BROKEN = "broken"
     WORSE = "worse"
     SLOWER = "slower"
+    LARGER = "larger"
     NOT_JUDGED = "not judged"
     INCONCLUSIVE = "inconclusive"
+    BETTER = "better"
     FASTER = "faster"
+    SMALLER = "smaller"
     UNCHANGED = "unchanged"
 
     @property
     def is_regression(self) -> bool:
-        return self in (Verdict.BROKEN, Verdict.WORSE, Verdict.SLOWER)
+        return self in (Verdict.BROKEN, Verdict.WORSE, Verdict.SLOWER, Verdict.LARGER)
 
     @property
     def is_undecided(self) -> bool:
         return self in (Verdict.NOT_JUDGED, Verdict.INCONCLUSIVE)
 
+    @property
+    def rank(self) -> int:
+        return list(Verdict).index(self)
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """A change counts if it is over `share` of the lesser figure, and over `floor` too.
+
+    A figure that `may_be_exact` has no noise if it comes out the same every time.
+    """
+
+    share: float
+    floor: float = 0
+    rise: Verdict = Verdict.SLOWER
+    fall: Verdict = Verdict.FASTER
+    may_be_exact: bool = False
+
 
 @dataclass(frozen=True)
 class Change:
-    """`ratio` is new over old. `interval` is its own 95% one, or None with too few samples."""
+    """`estimate` is of new over old, which counts if it is beyond `limit` or its inverse.
 
-    ratio: float
-    interval: tuple[float, float] | None
+    `shifts` are the logarithms of that ratio in each pair of samples.
+    """
+
+    old: float
+    new: float
+    estimate: Ratio
+    limit: float
+    shifts: list[float]
     verdict: Verdict
 
+    @property
+    def samples(self) -> int:
+        return len(self.shifts)
 
-def judge_times(
-    old: list[float], new: list[float], threshold: float, risk: float, paired: bool = False
+    @property
+    def ratio(self) -> float:
+        return self.estimate.value
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return self.estimate.interval if self.samples >= MIN_SAMPLES else None
+
+    @property
+    def has_moved(self) -> bool:
+        return self.verdict not in (Verdict.INCONCLUSIVE, Verdict.UNCHANGED)
+
+
+def judge_change(
+    old: list[float], new: list[float], tolerance: Tolerance, risk: float, paired: bool = False
 ) -> Change:
-    """`risk` is this test's share of the false alarms. `paired` times were taken side by side."""
-    ratio, limit = time_ratio(new, old, "paired" if paired else "shared"), 1 + threshold
-    if min(len(old), len(new)) < MIN_SAMPLES or ratio.interval is None:
-        return Change(ratio.value, None, Verdict.INCONCLUSIVE)
-    if ratio.is_significant(risk) and not 1 / limit <= ratio.value <= limit:
-        verdict = Verdict.SLOWER if ratio.value > 1 else Verdict.FASTER
+    """`risk` is this test's share of the false alarms. `paired` figures were taken side by side."""
+    unit = max([*old, *new, tolerance.floor]) or 1
+    least = max(_LEAST_SHARE_OF_FLOOR * tolerance.floor / unit, _ROUNDING)
+    before, after = ([max(figure / unit, least) for figure in side] for side in (old, new))
+    ratio = time_ratio(after, before, "paired" if paired else "shared")
+    if tolerance.may_be_exact and ratio.error and len({*before}) == len({*after}) == 1:
+        ratio = replace(ratio, error=_ROUNDING)
+    lesser = unit * min(map(statistics.median, (before, after)))
+    limit = 1 + max(tolerance.share, (1 + _ROUNDING) * tolerance.floor / lesser)
+    shifts = [math.log(now / was) for was, now in zip(before, after)]
+    if len(shifts) < MIN_SAMPLES or ratio.interval is None:
+        verdict = Verdict.INCONCLUSIVE
+    elif ratio.is_significant(risk) and not 1 / limit <= ratio.value <= limit:
+        verdict = tolerance.rise if ratio.value > 1 else tolerance.fall
     elif ratio.value > 1 / limit and ratio.interval[1] < limit:
         verdict = Verdict.UNCHANGED
     else:
         verdict = Verdict.INCONCLUSIVE
-    return Change(ratio.value, ratio.interval, verdict)
+    return Change(_typical(old, paired), _typical(new, paired), ratio, limit, shifts, verdict)
+
+
+def _typical(figures: list[float], paired: bool) -> float:
+    """The kind of average that the ratio is of."""
+    if paired and min(figures) > 0:
+        return statistics.geometric_mean(figures)
+    return statistics.median(figures)
+
+
+def samples_to_settle(change: Change, risk: float) -> float:
+    """About how many a side would give a verdict, if the ratio and the noise stay as they are."""
+    shift, error = change.estimate.shift, change.estimate.error or math.inf
+    limit, normal = math.log(change.limit), statistics.NormalDist()
+    if abs(shift) > limit:
+        room, errors = abs(shift), normal.inv_cdf(1 - risk)
+    else:
+        room, errors = limit - shift, normal.inv_cdf(0.975)
+    # Student's t wants about errors² / 2 more samples than the normal distribution does.
+    needed = change.samples * (errors * error / max(room, _ROUNDING)) ** 2 + errors**2 / 2
+    return max(needed, change.samples + 1)

@@ -1,43 +1,56 @@
 """Two runs, case by case. docs/regressions.md gives the rules."""
 
-import statistics
 from dataclasses import dataclass, field, replace
 
-from mlbench.results.analysis.timing import Phase, is_busy, longest_sample, quiet_times, times
+from mlbench.results.analysis.timing import is_busy, longest_sample
 from mlbench.results.gate import quality
-from mlbench.results.gate.change import FALSE_ALARM_RATE, MIN_SAMPLES, Change, Verdict, judge_times
+from mlbench.results.gate.change import FALSE_ALARM_RATE, MIN_SAMPLES, Change, Verdict
 from mlbench.results.gate.differences import (
     hardware_difference,
     problem_difference,
     thread_difference,
 )
+from mlbench.results.gate.measures import PHASES, Measure, costs_to_judge, judge_measure
+from mlbench.results.gate.rules import Rules
 from mlbench.results.record import CaseResult, Result
 
-# A shorter phase is mostly the noise of the interpreter and the caches.
-_LEAST_SECONDS = 1e-3
-_TROUBLES = {"failed": "crashes", "timeout": "times out", "memory": "runs out of memory"}
+TROUBLES = {"failed": "crashes", "timeout": "times out", "memory": "runs out of memory"}
 
 
 @dataclass(frozen=True)
-class Rules:
-    """`looks` is how often the same cases are judged, each time with more samples."""
+class FunctionTime:
+    """A function's seconds and calls in one run of a case, on the old side and on the new.
 
-    threshold: float = 0.1
-    ignore_times: bool = False
-    paired: bool = False
-    looks: int = 1
+    `edited` are the compiled functions inside it whose source differs.
+    """
+
+    name: str
+    file: str
+    seconds: tuple[float, float]
+    calls: tuple[int, int]
+    edited: tuple[str, ...] = ()
+
+    @property
+    def growth(self) -> float:
+        return self.seconds[1] - self.seconds[0]
 
 
 @dataclass
 class Finding:
-    """`is_blind` says that a side should have a figure and has none, which nothing forgives."""
+    """`is_blind` says that a side should have a figure and has none, which nothing forgives.
+
+    `is_noisy` says that only noise can leave a change inconclusive. `risk` is each test's.
+    """
 
     case: CaseResult
     verdict: Verdict
     reasons: list[str] = field(default_factory=list)
-    changes: dict[Phase, Change] = field(default_factory=dict)
+    changes: dict[Measure, Change] = field(default_factory=dict)
     samples: int = 0
     is_blind: bool = False
+    is_noisy: bool = False
+    risk: float = FALSE_ALARM_RATE
+    profile: list[FunctionTime] = field(default_factory=list)
 
 
 @dataclass
@@ -54,12 +67,19 @@ class Comparison:
         undecided = any(finding.verdict.is_undecided for finding in self.findings)
         return 3 if undecided and not allow_inconclusive else 0
 
+    @property
+    def can_steer_a_bisection(self) -> bool:
+        """A crash says nothing of whether the code was already slow."""
+        ran = (finding for finding in self.findings if finding.case.status != "failed")
+        return self.exit_code() == 0 or any(finding.verdict.is_regression for finding in ran)
+
 
 def compare_results(old: Result, new: Result, rules: Rules) -> Comparison:
     before, after = ({case.key: case for case in result.rows} for result in (old, new))
     pairs = [(before.get(key), after.get(key)) for key in after | before]
     pairs = [pair for pair in pairs if any(case and case.status != "skipped" for case in pair)]
-    tests = sum(len(_phases(a, b)) for a, b in pairs if a and b and a.measured and b.measured)
+    measured = [(a, b) for a, b in pairs if a and b and a.measured and b.measured]
+    tests = sum(len(costs_to_judge(a, b, rules)) for a, b in measured)
     judge = _Judge(old, new, rules, FALSE_ALARM_RATE / max(1, tests) / rules.looks)
     comparison = Comparison([judge.case(*pair) for pair in pairs], rules)
     if not rules.ignore_times and bool(old.environment.cpu_model) != bool(
@@ -70,18 +90,6 @@ def compare_results(old: Result, new: Result, rules: Rules) -> Comparison:
         )
         comparison.notes.append(note)
     return comparison
-
-
-def _phases(old: CaseResult, new: CaseResult) -> list[Phase]:
-    """Fit and predict are judged apart, so that a long one cannot hide a change in the other."""
-    phases: tuple[Phase, ...] = ("fit", "predict")
-    lengths = {
-        phase: max(statistics.median(times(case, phase)) for case in (old, new))
-        for phase in phases
-        if times(old, phase) and times(new, phase)
-    }
-    least = min([_LEAST_SECONDS, max(lengths.values(), default=0)])
-    return [phase for phase, seconds in lengths.items() if seconds >= least]
 
 
 @dataclass
@@ -107,49 +115,54 @@ class _Judge:
         return self._unmeasured(old, new)
 
     def _unmeasured(self, old: CaseResult, new: CaseResult) -> Finding:
-        if old.status in _TROUBLES:
-            reason = f"the old side {_TROUBLES[old.status]}: {old.reason}"
+        if old.status in TROUBLES:
+            reason = f"the old side {TROUBLES[old.status]}: {old.reason}"
             return Finding(new, Verdict.NOT_JUDGED, [reason], is_blind=True)
-        if not old.measured or new.status not in _TROUBLES:
-            reason = f"the {'new' if old.measured else 'old'} run stopped before it was measured"
+        if not old.measured or new.status not in TROUBLES:
+            side = "new" if old.measured else "old"
+            reason = f"the {side} run stopped before it was measured, so finish it with --resume"
             return Finding(new, Verdict.INCONCLUSIVE, [reason], is_blind=True)
         if new.status == "timeout" and longest_sample(old) > self.new.config.timeout:
             return Finding(new, Verdict.NOT_JUDGED, ["the timeout is now below its old time"])
-        return Finding(new, Verdict.BROKEN, [f"it now {_TROUBLES[new.status]}: {new.reason}"])
+        return Finding(new, Verdict.BROKEN, [f"it now {TROUBLES[new.status]}: {new.reason}"])
 
     def _measured(self, old: CaseResult, new: CaseResult) -> Finding:
         unlike = self._other_machine(old, new)
         is_portable = unlike or self.rules.ignore_times
         allowed = quality.ANY_MACHINE if is_portable else quality.SAME_MACHINE
         worse = sorted(quality.worsenings(old, new, allowed))
-        finding = Finding(new, Verdict.WORSE if worse else Verdict.UNCHANGED, worse)
+        finding = Finding(new, Verdict.WORSE if worse else Verdict.UNCHANGED, worse, risk=self.risk)
         if self.rules.ignore_times:
             return finding
         verdicts = [finding.verdict]
         if unlike:
             verdicts.append(Verdict.NOT_JUDGED)
-            finding.reasons.append(f"its times are from {unlike}")
+            finding.reasons.append(f"its times and memory are from {unlike}")
         else:
-            # Paired times feel a busy machine alike.
-            paired, named = self.rules.paired, {"old": old, "new": new}
-            busy = [] if paired else [name for name in named if is_busy(named[name])]
-            usable = times if paired else quiet_times
-            for phase in _phases(old, new):
-                sides = usable(old, phase), usable(new, phase)
-                finding.samples = min(map(len, sides))
-                change = judge_times(*sides, self.rules.threshold, self.risk, paired)
-                change = replace(change, verdict=Verdict.INCONCLUSIVE) if busy else change
-                finding.changes[phase] = change
-                verdicts.append(change.verdict)
-            if busy:
-                finding.reasons.append(
-                    f"the machine was busy during the {' and the '.join(busy)} run"
-                )
-            if finding.samples < MIN_SAMPLES:
-                kind = "undisturbed " if any(s.busy for s in old.samples + new.samples) else ""
-                finding.reasons.append(f"its times need {MIN_SAMPLES} {kind}repeats on each side")
-        finding.verdict = min(verdicts, key=list(Verdict).index)
+            self._judge_costs(old, finding)
+            verdicts += [change.verdict for change in finding.changes.values()]
+        finding.verdict = min(verdicts, key=lambda verdict: verdict.rank)
         return finding
+
+    def _judge_costs(self, old: CaseResult, finding: Finding) -> None:
+        new, rules = finding.case, self.rules
+        named = {} if rules.paired else {"old": old, "new": new}
+        busy = [name for name, case in named.items() if is_busy(case)]
+        for measure in costs_to_judge(old, new, rules):
+            change = judge_measure(old, new, measure, rules, self.risk)
+            if measure in PHASES:
+                finding.samples = change.samples
+                change = replace(change, verdict=Verdict.INCONCLUSIVE) if busy else change
+            finding.changes[measure] = change
+        if busy:
+            finding.reasons.append(
+                f"the machine was busy during the {' and the '.join(busy)} run, "
+                "so run it again when nothing else does"
+            )
+        if finding.samples < MIN_SAMPLES:
+            kind = "undisturbed " if any(s.busy for s in old.samples + new.samples) else ""
+            finding.reasons.append(f"its times need {MIN_SAMPLES} {kind}repeats on each side")
+        finding.is_noisy = not busy and finding.samples >= MIN_SAMPLES
 
     def _other_machine(self, old: CaseResult, new: CaseResult) -> str | None:
         a, b = self.old.environment, self.new.environment

@@ -31,18 +31,14 @@ ANY_MACHINE = Tolerances(False, rows=3, work=0.1, counts=2)
 
 def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterator[str]:
     """Only the repeats that both have count, because each repeat deals the folds afresh."""
-    shared = min(len(old.whole_repeats), len(new.whole_repeats))
-    sides = [_repeats(case, shared) for case in (old, new)]
+    shared = min(len(old.repeats), len(new.repeats))
+    sides = [case.repeats[:shared] for case in (old, new)]
     is_paired = bool(old.folds)
-    tested = sum(sample.test_rows or 0 for sample in sides[0][0])
     judged = {old.metric_entry.name, *old.metric_entry.judged_with, "objective"}
     for metric in (METRICS[name] for name in judged):
-        share = metric.tolerance[0 if allowed.is_same_machine else 1]
-        least = allowed.rows / tested if tested and metric.is_share else 0
-        if not (metric.function and metric.is_relative):  # the target's unit may be as small
-            least = max(least, _ROUNDING)
-        before, after = ([m for one in side for m in _mean(one, metric)] for side in sides)
-        name = f"1 − {metric.title}" if metric.higher_is_better else metric.title
+        share, least = score_tolerance(old, metric, allowed)
+        before, after = (losses(side, metric) for side in sides)
+        name = metric.loss_title
         if before and not after:
             yield f"it no longer has a finite {name}"
         elif before and _grew(before, after, share, least, is_paired):
@@ -55,15 +51,22 @@ def worsenings(old: CaseResult, new: CaseResult, allowed: Tolerances) -> Iterato
             yield f"its count of {count} grew from {was:,.0f} to {now:,.0f}"
 
 
-def _repeats(case: CaseResult, samples: int) -> list[list[Sample]]:
-    size = case.samples_a_repeat
-    return [case.samples[at : at + size] for at in range(0, samples, size)]
+def score_tolerance(case: CaseResult, metric: Metric, allowed: Tolerances) -> tuple[float, float]:
+    """A loss may grow by this share of itself, or by this amount."""
+    tested = sum(sample.test_rows or 0 for sample in case.samples[: case.samples_a_repeat])
+    least = allowed.rows / tested if tested and metric.is_share else 0
+    if not (metric.function and metric.is_relative):  # the target's unit may be as small
+        least = max(least, _ROUNDING)
+    return metric.tolerance[0 if allowed.is_same_machine else 1], least
 
 
-def _mean(samples: list[Sample], metric: Metric) -> list[float]:
-    """One value, or none if the metric does not apply."""
-    known = [value for sample in samples if (value := sample.loss_by(metric)) is not None]
-    return [statistics.fmean(known)] if known else []
+def losses(repeats: list[list[Sample]], metric: Metric) -> list[float]:
+    """The mean of each repeat to which the metric applies."""
+    known = (
+        [loss for sample in repeat if (loss := sample.loss_by(metric)) is not None]
+        for repeat in repeats
+    )
+    return [statistics.fmean(repeat) for repeat in known if repeat]
 
 
 def _total(samples: list[Sample], count: str) -> float:

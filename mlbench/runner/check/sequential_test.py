@@ -2,32 +2,33 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from mlbench.experiment.planning.case import Key
 from mlbench.results.gate.change import Verdict
-from mlbench.results.gate.comparison import Comparison, Finding, Rules, compare_results
+from mlbench.results.gate.comparison import Comparison, Finding, compare_results
+from mlbench.results.gate.rules import MOST_ROUNDS, Rules
 from mlbench.results.record import Result
 
 # The samples a side at each look. The first can clear a case, but not condemn it.
-LOOKS = (4, 6, 9, 14, 20, 30, 45, 70)
+LOOKS = (4, 6, 9, 14, 20, 30, 45, MOST_ROUNDS)
 # Quick cases are the noisiest, and only they can afford the rounds past this many.
 SURE_ROUNDS = 20
-PATIENCE_SECONDS = 40
-_SUSPECT = (Verdict.SLOWER, Verdict.FASTER, Verdict.WORSE)
+_SUSPECT = (Verdict.SLOWER, Verdict.FASTER, Verdict.LARGER, Verdict.SMALLER, Verdict.WORSE)
 
 
 def sample_until_decided(
     old: Result,
     new: Result,
-    threshold: float,
+    rules: Rules,
     take_round: Callable[[list[Key]], None],
     clock: Callable[[], float] = time.monotonic,
 ) -> Comparison:
     """`take_round` adds a repeat of those cases to both results."""
-    rules = Rules(threshold, paired=True, looks=len(LOOKS) - 1)
+    rules = in_rounds(rules)
     findings: dict[Key, Finding] = {}
     undecided = [case.key for case in new.rows]
-    for taken in _looks(lambda: take_round(undecided), clock):
+    for taken in looks(lambda: take_round(undecided), rules.patience, clock):
         latest = compare_results(old, new, rules).findings
         findings |= {one.case.key: one for one in latest if one.case.key in undecided}
         doubtful = (Verdict.INCONCLUSIVE, *(_SUSPECT if taken == LOOKS[0] else ()))
@@ -37,10 +38,16 @@ def sample_until_decided(
     return Comparison(list(findings.values()), rules)
 
 
-def _looks(take_round: Callable[[], None], clock: Callable[[], float]) -> Iterator[int]:
+def in_rounds(rules: Rules) -> Rules:
+    return replace(rules, paired=True, looks=len(LOOKS) - 1)
+
+
+def looks(
+    take_round: Callable[[], None], patience: float, clock: Callable[[], float] = time.monotonic
+) -> Iterator[int]:
     """The rounds so far, at each look. Running out of time brings the next look forward."""
     take_round()
-    deadline = clock() + PATIENCE_SECONDS  # only now, because the first round compiles
+    deadline = clock() + patience  # only now, because the first round compiles
     for taken in range(2, LOOKS[-1] + 1):
         take_round()
         is_last = taken >= SURE_ROUNDS and clock() >= deadline

@@ -1,4 +1,4 @@
-"""The two sides of a check: where each one's workers import from, and proof that they did."""
+"""The sides that are timed: where each one's workers import from, and proof that they did."""
 
 import sys
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from mlbench.runner.executors.launch import CODE_PATH, ForkServer, Launcher
 from mlbench.runner.protocol import Reply
 from mlbench.runner.provenance.code import imports_at, is_installed, locate, modules_named
 
-WORKER = Path("mlbench/runner/worker.py")
+_WORKER = Path("mlbench/runner/worker.py")
 # The workers of commits that have this file read loose arrays, not `.mlb` files.
 _ARRAY_READER = Path("mlbench/experiment/material.py")
 
@@ -56,7 +56,11 @@ def _is_in(path: Path, root: Path) -> bool:
 
 @dataclass
 class Side:
-    """`tree` is this side's copy of the repository at `root`."""
+    """`tree` is this side's copy of the repository at `root`.
+
+    `missing` is what the copy lacks of its commit, and why. `lent` are the modules that git
+    ignores, which it has from the working tree.
+    """
 
     name: str
     tree: Path
@@ -65,6 +69,16 @@ class Side:
     scratch: Path
     hashes: dict[tuple[str, ...], str] = field(default_factory=dict)
     places: set[str] = field(default_factory=set)
+    missing: dict[Path, str] = field(default_factory=dict)
+    lent: list[Path] = field(default_factory=list)
+
+    @property
+    def lacks_worker(self) -> bool:
+        home = self.homes.get("mlbench")
+        return home is not None and not (self.tree / home / _WORKER).is_file()
+
+    def describe_lack(self, place: Path) -> str:
+        return f"lacks {place.relative_to(self.root)}: {self.missing[place]}"
 
     def moved(self, folder: Path) -> Path:
         folder = folder.resolve()
@@ -91,7 +105,7 @@ class Side:
         ]
         # Python's and numba's caches can miss an edit, and would be written into the checkout.
         variables = {
-            "PYTHONPYCACHEPREFIX": str(self.scratch / "bytecode"),
+            "PYTHONPYCACHEPREFIX": str(self.scratch.parent / "bytecode"),  # by each source's path
             "PYTHONDONTWRITEBYTECODE": "",  # or that folder would stay empty
             "NUMBA_CACHE_DIR": str(self.scratch / "numba"),
         }

@@ -31,13 +31,18 @@ from mlbench.runner.child.tuning.setups import Setup
 from mlbench.runner.child.tuning.tuner import Choice, Tuner
 from mlbench.runner.child.warm_states import WarmStates
 from mlbench.runner.protocol import Job, Message, Reply
-from mlbench.runner.provenance.code import code_hash, imported_places, modules_named
+from mlbench.runner.provenance.code import code_hash, imported_places, mlbench_hash, modules_named
 
 _MAX_ATTEMPTS = 3
 # Loading a compiled kernel takes milliseconds, which is no reason to redo a sample of minutes.
 _NEGLIGIBLE_SHARE = 0.005
 # Cold caches and an emptied heap cost a millisecond or two, which is much of a quicker sample.
 _QUICK_SECONDS = 0.05
+
+
+def preload() -> None:
+    """For a fork server, so that its workers need neither import nor hash mlbench."""
+    mlbench_hash()
 
 
 class Sampler:

@@ -1,13 +1,14 @@
 """A process that imports NumPy, numba and scikit-learn once, and forks a worker on request.
 
-Those imports are most of a worker's start-up. It is run as a script and never imports mlbench or
-the user's code, so each child loads those afresh, and the two sides of a check can share it.
+Those imports are most of a worker's start-up. It is run as a script and never imports the user's
+code, nor mlbench unless it is asked to, so the sides of a check can share it.
 """
 
 import gc
 import importlib
 import json
 import os
+import pkgutil
 import random
 import runpy
 import socket
@@ -45,10 +46,20 @@ def serve(channel: socket.socket) -> None:
             answer(channel, os.waitstatus_to_exitcode(os.waitpid(request["reap"], 0)[1]))
         elif "among" in request:
             answer(channel, len(sys.modules.keys() & request["among"]))
+        elif "call" in request:
+            answer(channel, call(request["search"], request["call"]))
         elif os.fork() == 0:
             become_worker(channel, pipes, request)
         for pipe in pipes:
             os.close(pipe)
+
+
+def call(search: list[str], function: str) -> int:
+    sys.path[:0] = search
+    pkgutil.resolve_name(function)()
+    del sys.path[: len(search)]
+    gc.freeze()
+    return 0
 
 
 def answer(channel: socket.socket, number: int) -> None:

@@ -87,6 +87,10 @@ class ForkServer:
     def has_imported(self, modules: Iterable[str]) -> bool:
         return bool(self.ask({"among": list(modules)}))
 
+    def import_worker(self) -> None:
+        """Every worker from now on runs this process's mlbench, and starts sooner."""
+        self.ask({"call": "mlbench.runner.child.sampler:preload", "search": [str(CODE_PATH)]})
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -123,13 +127,14 @@ class _Fork:
 class Launcher:
     """Workers import from the folders in `search` first, and work in `folder`.
 
-    `servers` are by thread count.
+    `servers` are by thread count. A worker that is not forked from one runs `module`.
     """
 
     search: list[Path] = field(default_factory=lambda: [CODE_PATH])
     variables: dict[str, str] = field(default_factory=dict)
     servers: dict[int, ForkServer] = field(default_factory=dict)
     folder: Path = field(default_factory=Path)
+    module: str = "mlbench.runner.worker"
 
     def start(self, threads: int, log: IO[bytes]) -> Child:
         search = list(map(str, self.search))
@@ -138,7 +143,7 @@ class Launcher:
             request = {"search": search, "variables": variables, "folder": str(self.folder)}
             return _Fork(server, request, log)
         return start_module(
-            "mlbench.runner.worker",
+            self.module,
             stderr=log,
             cwd=self.folder,
             env=_environment(threads) | variables,

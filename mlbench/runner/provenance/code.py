@@ -1,6 +1,7 @@
 """The code that a case runs: where it is, and a hash that changes whenever it does."""
 
 import contextlib
+import functools
 import hashlib
 import importlib.util
 import json
@@ -15,9 +16,9 @@ import mlbench
 from mlbench.experiment.planning.case import Case
 from mlbench.imports import imported_names
 
-_IMPORT_PATH = re.compile(r'"([^\W\d]\w*)[\w.]*:[\w.]+"')
+_IMPORT_PATH = re.compile(r'"([^\W\d][\w.]*):[\w.]+"')
 CODE_ENDINGS = {".py", ".so", ".java"}
-_UNTIMED = ("mlbench/cli/", "mlbench/report/")
+UNTIMED = ("mlbench/cli/", "mlbench/report/")
 # Their versions speak for them.
 _FOUNDATIONS = {"numpy", "scipy", "numba", "llvmlite", "sklearn"}
 
@@ -38,10 +39,15 @@ def digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-def modules_named(case: Case) -> tuple[str, ...]:
-    """The top-level modules of its import paths, those of nested algorithms included."""
+def import_paths_in(case: Case) -> set[str]:
+    """The modules of its import paths, those of nested algorithms included."""
     text = json.dumps([case.algorithm, case.params, case.grid], default=str, ensure_ascii=False)
-    return tuple(sorted(set(_IMPORT_PATH.findall(text))))
+    return set(_IMPORT_PATH.findall(text))
+
+
+def modules_named(case: Case) -> tuple[str, ...]:
+    """The top-level ones of those."""
+    return tuple(sorted({module.partition(".")[0] for module in import_paths_in(case)}))
 
 
 def code_hash(modules: Iterable[str]) -> str:
@@ -49,9 +55,10 @@ def code_hash(modules: Iterable[str]) -> str:
     return digest_of([mlbench_hash(), find_sources(modules).digest])
 
 
+@functools.cache
 def mlbench_hash() -> str:
-    files = _files_at(Path(mlbench.__file__).parent)
-    return _hash_files({name: files[name] for name in files if not name.startswith(_UNTIMED)})
+    files = files_at(Path(mlbench.__file__).parent)
+    return _hash_files({name: files[name] for name in files if not name.startswith(UNTIMED)})
 
 
 def is_installed(path: Path) -> bool:
@@ -101,7 +108,7 @@ def find_sources(modules: Iterable[str]) -> Sources:
             continue
         seen.add(module)
         for place in locate(module):
-            files = _files_at(place)
+            files = files_at(place)
             if is_installed(place):
                 sources.installed[module] = _describe_installed(module, files)
             else:
@@ -112,7 +119,7 @@ def find_sources(modules: Iterable[str]) -> Sources:
 
 def imports_at(place: Path) -> set[str]:
     """The top-level modules that the import statements of a file or package name."""
-    return _imports_in(_files_at(place).values())
+    return _imports_in(files_at(place).values())
 
 
 def _describe_installed(module: str, files: dict[str, Path]) -> str:
@@ -124,7 +131,7 @@ def _describe_installed(module: str, files: dict[str, Path]) -> str:
     return f"{version} {_hash_files(text or files)[:12]}".strip()
 
 
-def _files_at(place: Path) -> dict[str, Path]:
+def files_at(place: Path) -> dict[str, Path]:
     return {
         file.relative_to(place.parent).as_posix(): file
         for file in _walk(place, ())

@@ -22,6 +22,11 @@ def listed(folder: Path, command: str, *arguments: str, **variables: str) -> lis
     return _entries(run(folder, command, "-z", *arguments, **variables).stdout)
 
 
+def blob(folder: Path, name: str) -> bytes:
+    """A file's content as git stores it, which no filter touches."""
+    return _run(folder, ["cat-file", "blob", name], {}).stdout
+
+
 def line(output: bytes) -> str:
     return os.fsdecode(output).rstrip("\n")
 
@@ -47,4 +52,4 @@ def _run(
     try:
         return subprocess.run(command, capture_output=True, env=inherited | variables)
     except OSError as error:
-        raise InputError(f"`mlbench check` needs git, and cannot run it: {error}.") from error
+        raise InputError(f"git is needed, and cannot be run: {error}.") from error

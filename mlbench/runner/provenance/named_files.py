@@ -25,9 +25,12 @@ class NamedFiles:
             self._in_sources[modules] = {
                 file
                 for source in find_sources(modules).own.values()
-                for file in _existing(_strings_in(source), [source.parent, *self._folders])
+                if source.suffix == ".py"
+                for file in _existing(
+                    strings_in(source.read_bytes()), [source.parent, *self._folders]
+                )
             }
-        in_params = _existing(_strings_of([case.params, case.grid]), self._folders)
+        in_params = _existing(strings_of([case.params, case.grid]), self._folders)
         return self._in_sources[modules] | in_params
 
 
@@ -36,16 +39,16 @@ def _existing(names: Iterator[str], folders: list[Path]) -> set[Path]:
     return {file for file in files if os.path.isfile(file) and os.access(file, os.R_OK)}
 
 
-def _strings_in(source: Path) -> Iterator[str]:
+def strings_in(source: bytes) -> Iterator[str]:
     with contextlib.suppress(SyntaxError, ValueError):  # then nothing can have imported it
-        for node in ast.walk(ast.parse(source.read_bytes() if source.suffix == ".py" else b"")):
+        for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 yield node.value
 
 
-def _strings_of(value: object) -> Iterator[str]:
+def strings_of(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings_of(part)
+            yield from strings_of(part)

@@ -13,15 +13,15 @@ _SUBMODULE_MODE = "160000 "
 def find_root(folder: Path) -> Path:
     found = git.run(folder, "rev-parse", "--show-toplevel")
     if found.returncode:
-        raise InputError(f"run `mlbench check` inside a git repository: {git.line(found.stderr)}")
+        raise InputError(f"run this inside a git repository: {git.line(found.stderr)}")
     return Path(git.line(found.stdout)).resolve()
 
 
-def resolve_commit(root: Path, ref: str) -> str:
+def resolve_commit(root: Path, ref: str, option: str = "--against") -> str:
     if commit := _find_commit(root, ref):
         return commit
     advice = "In a shallow clone, fetch it first."
-    raise InputError(f"--against {ref!r} is no commit of this repository. {advice}")
+    raise InputError(f"{option} {ref!r} is no commit of this repository. {advice}")
 
 
 def _find_commit(root: Path, ref: str) -> str:
@@ -85,6 +85,11 @@ def ignored(root: Path) -> list[Path]:
 
 def is_tracked(root: Path, file: Path) -> bool:
     return bool(git.listed(root, "ls-files", "--", f":(literal){file.resolve()}"))
+
+
+def is_bisecting(root: Path) -> bool:
+    marker = git.line(git.run(root, "rev-parse", "--git-path", "BISECT_START").stdout)
+    return (root / marker).is_file()
 
 
 def is_dirty(root: Path) -> bool:

@@ -6,8 +6,15 @@ from scipy import stats
 
 from mlbench.experiment.config.model import MAX_REPEATS
 from mlbench.results.analysis.timing import median_time
-from mlbench.results.gate.change import FALSE_ALARM_RATE, MIN_SAMPLES, Verdict, judge_times
-from mlbench.results.gate.comparison import Rules, compare_results
+from mlbench.results.gate.change import (
+    FALSE_ALARM_RATE,
+    MIN_SAMPLES,
+    Tolerance,
+    Verdict,
+    judge_change,
+)
+from mlbench.results.gate.comparison import compare_results
+from mlbench.results.gate.rules import Rules
 from tests.results.made_up import case, result
 
 STEADY = (1.0, 1.01, 0.99)
@@ -24,7 +31,9 @@ def verdict(old, new, **rules):
 def rate(wanted, sizes, slowdown, trials, noise=0.05, tests=1, paired=False):
     rng, risk = np.random.default_rng(sizes), FALSE_ALARM_RATE / tests
     sides = ([clock(rng, n, s, noise) for n, s in zip(sizes, (1, slowdown))] for _ in range(trials))
-    return np.mean([judge_times(*two, 0.1, risk, paired).verdict == wanted for two in sides])
+    return np.mean(
+        [judge_change(*two, Tolerance(0.1), risk, paired).verdict == wanted for two in sides]
+    )
 
 
 def test_every_allowed_sample_size_catches_a_doubling_and_passes_no_change():
@@ -41,7 +50,9 @@ def test_at_every_allowed_sample_size_the_line_is_where_chance_crosses_it_once_i
         line = logs.std(ddof=1) * np.sqrt(2 / size) * stats.t.isf(0.01, 2 * size - 2)
         for shift in (0.99 * line, 1.01 * line):
             chance = stats.ttest_ind(logs + shift, logs, alternative="greater").pvalue
-            change = judge_times(list(np.exp(logs)), list(np.exp(logs + shift)), 0, 0.01)
+            change = judge_change(
+                list(np.exp(logs)), list(np.exp(logs + shift)), Tolerance(0), 0.01
+            )
             assert (change.verdict == Verdict.SLOWER) == (chance < 0.01) == (shift > line), size
 
 
@@ -205,7 +216,7 @@ def test_the_ratio_of_saved_runs_is_that_of_the_medians_in_their_tables():
     rng = np.random.default_rng(6)
     for _ in range(500):
         old, new = clock(rng, 5, noise=0.1), clock(rng, 5, rng.uniform(0.7, 1.4), 0.1)
-        change = judge_times(old, new, 0.1, FALSE_ALARM_RATE)
+        change = judge_change(old, new, Tolerance(0.1), FALSE_ALARM_RATE)
         assert change.ratio == pytest.approx(np.median(new) / np.median(old))
         assert change.interval[0] <= change.ratio <= change.interval[1]
         assert change.verdict != Verdict.SLOWER or change.ratio > 1.1

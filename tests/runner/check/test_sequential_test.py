@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mlbench.results.gate.change import Verdict
+from mlbench.results.gate.rules import Rules
 from mlbench.results.record import Measurement
 from mlbench.runner.check.sequential_test import (
     LOOKS,
-    PATIENCE_SECONDS,
     SURE_ROUNDS,
     sample_until_decided,
 )
@@ -27,7 +27,7 @@ def fake_check(rng, slowdown, noise, round_seconds=0.5, compile_seconds=0):
                 factor = slowdown if run is new and one.label == "a" else 1
                 one.add(Measurement(fit_seconds=drift * factor * rng.lognormal(0, noise)))
 
-    return sample_until_decided(old, new, 0.1, take_round, lambda: sum(spent))
+    return sample_until_decided(old, new, Rules(), take_round, lambda: sum(spent))
 
 
 @pytest.mark.parametrize("noise", [0.02, 0.05, 0.3])
@@ -50,7 +50,7 @@ def test_quick_cases_as_noisy_as_the_threshold_are_still_cleared():
 
 
 @pytest.mark.parametrize(
-    ("round_seconds", "rounds"), [(0.1, LOOKS[-1]), (1, PATIENCE_SECONDS + 1), (600, SURE_ROUNDS)]
+    ("round_seconds", "rounds"), [(0.1, LOOKS[-1]), (1, Rules.patience + 1), (600, SURE_ROUNDS)]
 )
 def test_a_hopeless_case_gets_the_rounds_that_time_allows_apart_from_compiling(
     round_seconds, rounds

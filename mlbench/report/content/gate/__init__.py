@@ -1,0 +1,1 @@
+"""What `compare`, `check` and `history` found."""

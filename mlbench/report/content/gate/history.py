@@ -1,0 +1,200 @@
+"""A history: its steps, each measure's course and drift, and the commits that could not run."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import get_args
+
+from mlbench.experiment.planning.case import Case
+from mlbench.report.content.gate.cells import figure, group_of, measure_name, ratio_cell
+from mlbench.report.content.model import (
+    Cell,
+    Chart,
+    ChartAxis,
+    Column,
+    Content,
+    Figure,
+    Paragraph,
+    Sentence,
+    Series,
+    Table,
+    TableRow,
+    columns,
+)
+from mlbench.report.numbers import size
+from mlbench.results.analysis.ratios import CONFIDENCE
+from mlbench.results.gate.history import History, Step, Trend
+from mlbench.results.gate.measures import PHASES, Measure
+from mlbench.results.gate.rules import Rules
+from mlbench.wording import counted, with_and
+
+_BARS = "▁▂▃▄▅▆▇█"
+_CHART_WIDTH = 32
+_SHORT_HASH = 8
+_MOST_NAMED = 3
+
+
+def describe_history(history: History, rules: Rules, is_for_a_page: bool) -> list[Content]:
+    """A page is read from the top, and a terminal from the bottom."""
+    steps = [
+        _steps(history, history.steps, "Steps"),
+        _steps(history, history.unconfirmed, "Changes that were not pinned on a commit"),
+    ]
+    found = [table for table in steps if table.rows]
+    course: list[Content] = [_course(history, rules), _charts(history)] if history.trends else []
+    skipped = [_skipped(history)] if history.skipped else []
+    notes = Paragraph.of(_notes(history, rules), role="note")
+    verdict = Paragraph([], _summary(history), "verdict")
+    if is_for_a_page:
+        return [verdict, *found, *course, *skipped, notes]
+    return [*course, *skipped, *found, notes, verdict]
+
+
+def _name(case: Case) -> str:
+    return ", ".join(filter(None, [case.title, group_of(case)]))
+
+
+def _figures(found: Step | Trend) -> list[Cell]:
+    return [Cell(figure(one, found.quantity, found.case), one) for one in (found.old, found.new)]
+
+
+def _steps(history: History, steps: list[Step], caption: str) -> Table:
+    places = {commit.hash: at for at, commit in enumerate(history.commits)}
+    rows = []
+    for step in steps:
+        group = f"{step.commit:.{_SHORT_HASH}} {step.subject}"
+        if step.range:
+            first, last = step.range
+            among = counted(places[last] - places[first] + 1, "commit")
+            group = f"Among {among}, from {first:.{_SHORT_HASH}} to {group}"
+        cells = [Cell(_name(step.case)), Cell(measure_name(step.quantity, step.case))]
+        cells += [*_figures(step), ratio_cell(step.ratio, step.interval, step.ratio > 1)]
+        rows.append(TableRow(cells, group))
+    headings = [
+        *columns("commit and case", "measure"),
+        *columns("old", "new", "new/old", numeric=True),
+    ]
+    return Table(headings, rows, caption)
+
+
+def _course(history: History, rules: Rules) -> Table:
+    rows, notes = [], list[Sentence]()
+    for trend in history.trends:
+        rest = trend.unexplained
+        is_alarm = any(rest is one and one.ratio > 1 for one in history.drift)
+        cells = [
+            Cell(measure_name(trend.quantity, trend.case)),
+            Cell(_sparkline(history, trend, rules)),
+            *_figures(trend),
+            ratio_cell(rest.ratio, rest.interval, is_alarm) if rest else Cell(),
+        ]
+        if _is_coarse(trend, rules):
+            cells[0] = replace(cells[0], marks=str(len(notes) + 1))
+            said = (
+                f"noisy, so a step under {(trend.least_step or 1) - 1:.0%} may show only as drift"
+            )
+            notes.append(Sentence(said, cells[0].marks))
+        rows.append(TableRow(cells, _name(trend.case)))
+    first, last = (f"{history.commits[at].hash:.{_SHORT_HASH}}" for at in (0, -1))
+    figures = columns(f"{first} to {last}", "first", "last", "drift", numeric=True)
+    return Table(
+        [Column("case"), *figures], rows, "From the first commit to the last", footnotes=notes
+    )
+
+
+def _is_coarse(trend: Trend, rules: Rules) -> bool:
+    return trend.quantity in PHASES and (trend.least_step or 1) - 1 > 1.25 * rules.threshold
+
+
+def _points(history: History, trend: Trend) -> list[tuple[int, float]]:
+    places = enumerate(commit.hash for commit in history.commits)
+    return [(at, trend.levels[commit]) for at, commit in places if commit in trend.levels]
+
+
+def _sparkline(history: History, trend: Trend, rules: Rules) -> str:
+    """A commit that was not timed has the level of the last that was. A change of less than twice
+    the threshold does not fill the height, so that noise looks flat."""
+    points, count = _points(history, trend), len(history.commits)
+    least, most = min(level for _, level in points), max(level for _, level in points)
+    span = max(most - least, 2 * rules.threshold * most) or 1
+    span = max(span, 2 * rules.memory_floor) if trend.quantity == "memory" else span
+    bars = []
+    for column in range(_CHART_WIDTH):
+        place = math.ceil((column + 1) * count / _CHART_WIDTH) - 1 if column else 0
+        earlier = [level for at, level in points if at <= place]
+        bars.append(
+            _BARS[round((earlier[-1] - least) / span * (len(_BARS) - 1))] if earlier else "·"
+        )
+    return "".join(bars)
+
+
+def _charts(history: History) -> Figure:
+    charts, x = (
+        [],
+        ChartAxis(f"commits after {history.commits[0].hash:.{_SHORT_HASH}}", is_log=False),
+    )
+    for _, group in itertools.groupby(history.trends, lambda trend: trend.case.key):
+        trends, series = list(group), []
+        for trend in trends:
+            points = _points(history, trend)
+            unit = points[0][1] or max(level for _, level in points) or 1
+            name = measure_name(trend.quantity, trend.case)
+            colour = get_args(Measure).index(trend.quantity)
+            series.append(Series(name, [*_stairs(points, unit, len(history.commits))], colour))
+        y = ChartAxis("against the first commit", "{:g}×".format, is_log=False)
+        charts.append(Chart(_name(trends[0].case), x, y, series))
+    caption = "Each line holds its level until the next commit that was timed."
+    return Figure("Each case's course", caption, charts)
+
+
+def _stairs(
+    points: list[tuple[int, float]], unit: float, count: int
+) -> Iterator[tuple[int, float]]:
+    for (at, level), (then, _) in itertools.pairwise([*points, (count - 1, 0)]):
+        yield from ((at, level / unit), (then, level / unit))
+
+
+def _skipped(history: History) -> Table:
+    cases = defaultdict[tuple[str, str], list[str]](list)
+    for skip in history.skipped:
+        cases[f"{skip.commit:.{_SHORT_HASH}} {skip.subject}", skip.reason].append(_name(skip.case))
+    rows = [
+        TableRow(
+            [Cell(names[0] if len(names) == 1 else counted(len(names), "case")), Cell(why)], commit
+        )
+        for (commit, why), names in cases.items()
+    ]
+    return Table(columns("commit and case", "why"), rows, "Commits that were tried and skipped")
+
+
+def _notes(history: History, rules: Rules) -> Iterator[str]:
+    yield from history.notes
+    if names := [_name(one.case) for one in history.unchanged]:
+        yield f"No commit changed the code of these, so they were not run: {'; '.join(names)}."
+    yield (
+        f"{history.timed_commits} of the {len(history.commits)} commits were timed. Each ratio has "
+        f"its {CONFIDENCE:.0%} interval. A step is a significant change of over "
+        f"{100 * rules.threshold:g}% in time, of over {100 * rules.memory_threshold:g}% and "
+        f"{size(round(rules.memory_floor))} in peak memory, or past the score's tolerance. "
+        "Drift is the change from first to last that the steps leave unexplained."
+    )
+
+
+def _summary(history: History) -> str:
+    commits = len({step.commit for step in history.steps})
+    found = [f"{counted(len(history.steps), 'step')} at {counted(commits, 'commit')}"] * (
+        commits > 0
+    )
+    for one in history.drift[:_MOST_NAMED]:
+        what = f"the {measure_name(one.quantity, one.case)} of {_name(one.case)}"
+        found.append(f"a drift of {one.ratio:.2f}× in {what}")
+    if unnamed := history.drift[_MOST_NAMED:]:
+        found.append(counted(len(unnamed), "more drift"))
+    found += [counted(len(history.unconfirmed), "unconfirmed change")] * bool(history.unconfirmed)
+    if not history.complete:
+        return f"Stopped early, having found {with_and(found or ['nothing yet'])}."
+    if history.is_blind:
+        return "No case ran on two commits, so nothing could be compared."
+    return f"Found {with_and(found or ['no step', 'no drift'])}."

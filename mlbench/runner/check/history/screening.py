@@ -1,0 +1,91 @@
+"""Tell from a few rounds whether a gap may hold a step.
+
+This only says where to look, so it may err now and then. It uses medians, since a shared machine
+spoils the odd round, and it learns a case's noise from its earlier gaps, since two rounds cannot.
+"""
+
+import itertools
+import math
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+
+from mlbench.experiment.planning.case import Key
+from mlbench.results.gate.change import Change
+from mlbench.results.gate.measures import PHASES, Measure
+from mlbench.results.gate.rules import Rules
+from mlbench.runner.check.history.gaps import Gap
+
+MOST_ROUNDS = 9
+_STANDARD_ERRORS = 2.5
+_MEDIAN_TO_DEVIATION = 1.483  # for normal noise
+# A step under this many deviations of a round would take too many rounds to find. The shorter of
+# fit and predict is often much the noisier, and must not hold up the search in the longer.
+_LEAST_DEVIATIONS, _LEAST_DEVIATIONS_IF_SHORTER = 1.7, 3.5
+
+
+def least_share(measure: Measure) -> float:
+    """Of the least step, the share that is worth a closer look, or a mention as drift.
+
+    Small changes the other way can hide part of a step.
+    """
+    return 1 if measure == "score" else 0.5
+
+
+@dataclass(frozen=True)
+class Reading:
+    """In logarithms: how far a measure moved, give or take `margin`, and the least `step`."""
+
+    size: float
+    margin: float
+    step: float
+    least: float
+
+    @property
+    def has_moved(self) -> bool:
+        return self.size > max(self.least, self.margin)
+
+    @property
+    def is_still(self) -> bool:
+        return self.size <= self.least and self.size + self.margin < self.step
+
+
+class Screen:
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._jumps = defaultdict[tuple[Key, Measure], list[float]](list)
+
+    def learn(self, gap: Gap) -> None:
+        for measure, change in gap.changes(self._rules).items():
+            self._jumps[gap.key, measure] += _jumps(change)
+
+    def readings(self, gap: Gap) -> dict[Measure, Reading]:
+        changes, found = gap.changes(self._rules), {}
+        longest = max((changes[phase].old for phase in PHASES if phase in changes), default=0)
+        for measure, change in changes.items():
+            jumps = self._jumps[gap.key, measure] + _jumps(change)
+            usual = _MEDIAN_TO_DEVIATION * statistics.median(jumps or [0])
+            middle = statistics.median(change.shifts)
+            own = statistics.median(abs(shift - middle) for shift in change.shifts)
+            error = max(usual, _MEDIAN_TO_DEVIATION * own) / math.sqrt(change.samples)
+            is_shorter = measure in PHASES and change.old < longest
+            deviations = _LEAST_DEVIATIONS_IF_SHORTER if is_shorter else _LEAST_DEVIATIONS
+            step = max(math.log(change.limit), deviations * usual)
+            margin, least = _STANDARD_ERRORS * error, least_share(measure) * step
+            found[measure] = Reading(abs(middle), margin, step, least)
+        return found
+
+    def is_sure(self, gap: Gap) -> bool:
+        """Whether one measure has clearly moved, or else none has room for a step."""
+        readings = self.readings(gap).values()
+        return any(one.has_moved for one in readings) or all(one.is_still for one in readings)
+
+    def suspects(self, gap: Gap) -> dict[Measure, float]:
+        """The measures that seem to have moved, and by how many of their least steps."""
+        readings = self.readings(gap).items()
+        return {measure: one.size / one.step for measure, one in readings if one.size > one.least}
+
+
+def _jumps(change: Change) -> list[float]:
+    """From one round to the next, which is noise alone. They are scaled to that of one round."""
+    return [abs(b - a) / math.sqrt(2) for a, b in itertools.pairwise(change.shifts)]

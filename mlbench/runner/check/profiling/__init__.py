@@ -1,0 +1,1 @@
+"""Finds the functions in which a slower case lost its time."""
