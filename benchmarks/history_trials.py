@@ -76,7 +76,7 @@ def build(folder: Path, planted: Planted) -> list[str]:
 
     folder.mkdir()
     git("init", "--quiet", "--initial-branch", "main")
-    script, costs = [], {"time": 300.0, "memory": 16.0}
+    script, costs = [], {"time": 150.0, "memory": 8.0}
     for number in range(COMMITS + 1):
         measure, ratio = planted.steps.get(number, ("time", 1.02 if number in planted.creep else 1))
         costs[measure] *= ratio

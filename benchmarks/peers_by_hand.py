@@ -117,7 +117,7 @@ def estimator(task: Task, choice: Choice) -> Any:
         case "logistic.lbfgs":
             if task.library == "onedal" and (choice.densify or not sparse.issparse(task.X)):
                 limits["tol"] *= len(task.y)  # its test is on the summed loss
-            posed = {"C": 1 / (alpha * len(task.y)), "solver": solver or variant}
+            posed = {"alpha": alpha * len(task.y), "solver": solver or variant}
             return make("linear_model", "LogisticRegression", **posed, **limits)
         case "logistic.sgd":
             limits["tol"] = None
@@ -125,7 +125,11 @@ def estimator(task: Task, choice: Choice) -> Any:
         case "logistic.dcd":
             limits["tol"] /= 1 if solver == "dual" else 100  # for the same accuracy
             binary = LogisticRegression(
-                solver="liblinear", dual=solver == "dual", C=p["C"], random_state=seed, **limits
+                solver="liblinear",
+                dual=solver == "dual",
+                alpha=1 / p["C"],
+                random_state=seed,
+                **limits,
             )
             return OneVsRestClassifier(binary, n_jobs=jobs)
         case "svm.smo":

@@ -1,9 +1,11 @@
-import sys
+from importlib import metadata
 
 import pytest
 from scipy import sparse
+from sklearn import cluster, neighbors, svm
 
-from tests.peers.running import run
+from mlbench.peers.library import Unsupported
+from tests.peers.running import installed, problem_of, run
 
 FELL_BACK = ("fell back to scikit-learn",)
 
@@ -19,7 +21,17 @@ def test_scikit_learn_is_not_patched(digits):
     run("onedal", "svm.smo", {}, *digits[:2])
     model, _ = run("sklearn", "svm.smo", {}, *digits[:2])
     assert type(model).__module__.startswith("sklearn.svm")
-    assert not sys.modules["sklearnex"].sklearn_is_patched()
+    for estimator in svm.SVC, cluster.KMeans, neighbors.KNeighborsClassifier:
+        assert estimator.__module__.startswith("sklearn.")
+
+
+def test_a_release_whose_logistic_regression_would_crash_is_skipped_with_advice(
+    digits, monkeypatch
+):
+    library = installed("onedal")
+    monkeypatch.setattr(metadata, "version", lambda name: "2026.2.0")
+    with pytest.raises(Unsupported, match=r"Upgrade scikit-learn-intelex to 2026\.4"):
+        library.create("logistic.lbfgs", {}, problem_of(*digits[:2]))
 
 
 def test_lbfgs_stops_at_the_same_gradient_as_scikit_learn(digits):

@@ -22,7 +22,7 @@ from mlbench.runner.executors.limits import Limits
 from mlbench.runner.executors.local import PROCESS_ENDED, LocalExecutor
 from mlbench.runner.protocol import Reply
 
-_MOST_TURNS = 5
+MOST_TURNS = 5
 _TURNS_SECONDS = 0.25
 
 
@@ -56,24 +56,22 @@ class Rounds:
         self.objections: list[dict[Key, str]] = [{} for _ in sides]
         self.taken = 0
 
-    def take(self, keys: list[Key]) -> None:
+    def take(self, keys: list[Key], most_turns: int = MOST_TURNS) -> None:
         plan, servers = self._workspace.plan, self._workspace.servers
         launchers = [side.launcher(servers, plan.import_paths) for side in self.sides]
         with self.executors(launchers) as executors:
-            self._warm_up(executors, [key for key in keys if self._turns(key) > 1])
+            self._warm_up(executors, [key for key in keys if self._turns(key, most_turns) > 1])
             for key in filter(self.can_run, keys):
-                self._time(executors, key)
+                self._time(executors, key, most_turns)
         self.taken += 1
 
     def can_run(self, key: Key) -> bool:
         is_well = all(rows[key].status in ("ok", "partial") for rows in self.rows)
         return is_well and not any(key in objections for objections in self.objections)
 
-    def _turns(self, key: Key) -> int:
-        if len(self.sides) == 1:  # which only shows that it runs
-            return 1
+    def _turns(self, key: Key, most: int) -> int:
         seconds = max(self._workspace.seconds.get(key, 0), 1e-6)
-        return min(_MOST_TURNS, 1 + int(_TURNS_SECONDS / seconds))
+        return min(most, 1 + int(_TURNS_SECONDS / seconds))
 
     @contextlib.contextmanager
     def executors(self, launchers: list[Launcher]) -> Iterator[list[LocalExecutor]]:
@@ -98,9 +96,9 @@ class Rounds:
                 self._ends = -math.inf
                 raise
 
-    def _time(self, executors: list[LocalExecutor], key: Key) -> None:
+    def _time(self, executors: list[LocalExecutor], key: Key, most_turns: int) -> None:
         turns: list[list[CaseResult]] = [[] for _ in executors]
-        while len(turns[0]) < self._turns(key):
+        while len(turns[0]) < self._turns(key, most_turns):
             order = range(len(executors))
             for at in order if (self.taken + len(turns[0])) % 2 else reversed(order):
                 turns[at].append(self.run_alone(executors, at, key))

@@ -156,17 +156,15 @@ def _stairs(
         yield from ((at, level / unit), (then, level / unit))
 
 
-def _skipped(history: History) -> Table:
+def _skipped(history: History) -> Paragraph:
     cases = defaultdict[tuple[str, str], list[str]](list)
     for skip in history.skipped:
         cases[f"{skip.commit:.{_SHORT_HASH}} {skip.subject}", skip.reason].append(_name(skip.case))
-    rows = [
-        TableRow(
-            [Cell(names[0] if len(names) == 1 else counted(len(names), "case")), Cell(why)], commit
-        )
+    lines = [
+        f"{commit}, for {names[0] if len(names) == 1 else counted(len(names), 'case')}: {why}"
         for (commit, why), names in cases.items()
     ]
-    return Table(columns("commit and case", "why"), rows, "Commits that were tried and skipped")
+    return Paragraph.of(lines, "Commits that were tried and skipped")
 
 
 def _notes(history: History, rules: Rules) -> Iterator[str]:

@@ -20,12 +20,15 @@ from mlbench.results.gate.rules import Rules
 from mlbench.runner.check.history.gaps import Gap, Timing
 from mlbench.runner.check.history.screening import MOST_ROUNDS, Screen
 from mlbench.runner.check.history.tracks import Stretch, Track
+from mlbench.runner.check.rounds import MOST_TURNS
 from mlbench.runner.check.sequential_test import LOOKS, SURE_ROUNDS, in_rounds, looks
 
 _LEAST_ROUNDS = 2
 # The drift is worked out from the ends, which also give the first estimate of the noise.
 _ROUNDS_OF_THE_ENDS = 6
 _ROUNDS_TO_DISMISS = 9
+# One commit only shows that it runs, and three are only screened. Two give figures to report.
+_TURNS_BY_COMMITS = {1: 1, 2: MOST_TURNS, 3: 3}
 
 Commits = tuple[int, ...]
 
@@ -71,7 +74,7 @@ class Bisection:
 
     def _take(self, timing: Timing, commits: Commits, keys: list[Key]) -> list[Key]:
         """One round. Returns the cases that every commit ran."""
-        timing.take(keys)
+        timing.take(keys, _TURNS_BY_COMMITS[len(commits)])
         troubled = set()
         for key, (at, commit) in itertools.product(keys, enumerate(commits)):
             if trouble := timing.trouble(at, key):
@@ -126,13 +129,30 @@ class Bisection:
             for key in keys if are_ends else ():
                 self.tracks[key].whole = gaps[key][0]
             if taken >= rounds:
-                keys = [key for key in keys if not all(map(self._screen.is_sure, gaps[key]))]
+                keys = [key for key in keys if not self._are_screened(gaps[key])]
             if not keys:
                 break
         for stretch in stretches:
             self._enter(stretch, gaps[stretch.key], are_ends)
             for gap in gaps[stretch.key]:
                 self._screen.learn(gap)
+
+    def _are_screened(self, gaps: list[Gap]) -> bool:
+        """A half that seems still need not be proved so if it is to be scanned in any case, or if
+        the change that was looked for is in the other."""
+        screen = self._screen
+        is_found = any(map(screen.has_moved, gaps))
+        return all(
+            screen.has_moved(gap)
+            or screen.is_still(gap)
+            or (not screen.suspects(gap) and (is_found or self._is_wide(gap)))
+            for gap in gaps
+        )
+
+    def _is_wide(self, gap: Gap) -> bool:
+        track = self.tracks[gap.key]
+        is_long = len(track.within(gap.old, gap.new)) > track.scan_width
+        return is_long and track.middle(Stretch(gap.key, gap.old, gap.new)) is not None
 
     def _enter(self, stretch: Stretch, gaps: list[Gap], are_ends: bool) -> None:
         track = self.tracks[stretch.key]
@@ -146,9 +166,8 @@ class Bisection:
         for gap in gaps:
             if size := max(self._screen.suspects(gap).values(), default=0):
                 parts.append(Stretch(gap.key, gap.old, gap.new, gap, size))
-            elif len(track.within(gap.old, gap.new)) > track.scan_width:
-                part = Stretch(gap.key, gap.old, gap.new)
-                parts += [part] * (track.middle(part) is not None)
+            elif self._is_wide(gap):
+                parts.append(Stretch(gap.key, gap.old, gap.new))
         track.gaps += gaps
         for measure, reading in self._screen.readings(gaps[0]).items():
             track.least_steps[measure] = math.exp(reading.step)

@@ -66,7 +66,8 @@ class _Findings:
                 ratio, interval = drift.estimate.value, drift.estimate.interval
                 rest = Shift(case=case, quantity=measure, ratio=ratio, interval=interval)
                 history.drift += [rest] * (drift.is_large and drift.is_significant)
-            fields = self._fields(measure, change) | {"levels": self._levels(measure)}
+            fields = self._fields(measure, change)
+            fields["levels"] = self._levels(measure)
             history.trends.append(
                 Trend(**fields, unexplained=rest, least_step=track.least_steps.get(measure))
             )

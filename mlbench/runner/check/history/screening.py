@@ -75,10 +75,12 @@ class Screen:
             found[measure] = Reading(abs(middle), margin, step, least)
         return found
 
-    def is_sure(self, gap: Gap) -> bool:
-        """Whether one measure has clearly moved, or else none has room for a step."""
-        readings = self.readings(gap).values()
-        return any(one.has_moved for one in readings) or all(one.is_still for one in readings)
+    def has_moved(self, gap: Gap) -> bool:
+        return any(reading.has_moved for reading in self.readings(gap).values())
+
+    def is_still(self, gap: Gap) -> bool:
+        """Whether no measure has room for a step."""
+        return all(reading.is_still for reading in self.readings(gap).values())
 
     def suspects(self, gap: Gap) -> dict[Measure, float]:
         """The measures that seem to have moved, and by how many of their least steps."""

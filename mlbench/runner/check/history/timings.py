@@ -2,6 +2,7 @@
 
 import shutil
 
+from mlbench.errors import InputError
 from mlbench.experiment.planning.case import Key
 from mlbench.results.gate.comparison import TROUBLES
 from mlbench.results.gate.history import CommitRecord
@@ -46,7 +47,7 @@ class CommitTiming:
     def rows(self) -> list[dict[Key, CaseResult]]:
         return self._rounds.rows
 
-    def take(self, keys: list[Key]) -> None:
+    def take(self, keys: list[Key], most_turns: int) -> None:
         rounds = self._rounds
         rounds.sides = [*map(self._copies.side, self._places)]
         if not rounds.taken:
@@ -59,11 +60,12 @@ class CommitTiming:
                 for place in self._workspace.shortfalls(side, self._cases[key]):
                     objections[key] = f"it {side.describe_lack(place)}"
         if keys := [*filter(rounds.can_run, keys)]:
-            rounds.take(keys)
+            rounds.take(keys, most_turns)
 
     def trouble(self, at: int, key: Key) -> str | None:
         case = self.rows[at][key]
         if case.status in ("ok", "partial"):
             return self._rounds.objections[at].get(key)
         reason = (case.reason or "").replace(f"{self._rounds.sides[at].tree}/", "")
+        reason = reason.removeprefix(f"{InputError.__name__}: ")
         return f"it {TROUBLES.get(case.status, 'is skipped')}: {reason}"
