@@ -22,6 +22,8 @@ class ReportFormat(StrEnum):
     csv = "csv"
     latex = "latex"
     html = "html"
+    github_action_benchmark = "github-action-benchmark"
+    bencher = "bencher"
 
 
 _BY_ENDING = {
@@ -53,7 +55,7 @@ def report(
     plot: Plot = None,
     details: Details = False,
 ) -> None:
-    """Report saved runs as a table, Markdown, CSV, LaTeX or a web page.
+    """Report saved runs as a table, Markdown, CSV, LaTeX, a web page, or JSON for a tracker.
 
     \b
     mlbench report results/run.json --details
@@ -88,6 +90,9 @@ def report(
 
 def _chosen_format(given: ReportFormat | None, out: Path | None, folds: bool) -> ReportFormat:
     ending = out.suffix.lower() if out else ""
+    if ending == ".json" and given is None:
+        advice = "Add --format github-action-benchmark or --format bencher."
+        raise InputError(f"there are two kinds of JSON report. {advice}", out)
     if ending in _NOT_TEXT or (given is None and ending not in _BY_ENDING):
         advice = "End it in .txt, .md, .csv, .tex or .html. For PDFs of the figures: --figures DIR."
         raise InputError(f"a report cannot be a {ending} file. {advice}", out)
@@ -100,7 +105,7 @@ def _chosen_format(given: ReportFormat | None, out: Path | None, folds: bool) ->
 def _render(result: Result, format: ReportFormat, details: bool, folds: bool) -> str:
     from mlbench.report.content.assembly import assemble
     from mlbench.report.content.cases import case_table, fold_table
-    from mlbench.report.formats import csv, latex, markdown, terminal
+    from mlbench.report.formats import csv, latex, markdown, terminal, trackers
 
     match format:
         case ReportFormat.table:
@@ -114,6 +119,10 @@ def _render(result: Result, format: ReportFormat, details: bool, folds: bool) ->
                 advice = "Compile with LuaLaTeX or XeLaTeX, and a font that has them."
                 print(f"Some names have letters that are not Latin. {advice}", file=sys.stderr)
             return text
+        case ReportFormat.github_action_benchmark:
+            return trackers.render_action_benchmark(result)
+        case ReportFormat.bencher:
+            return trackers.render_bencher(result)
         case ReportFormat.html:
             from mlbench.report.formats.html import render_html  # loads matplotlib
 

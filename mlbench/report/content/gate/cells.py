@@ -13,6 +13,10 @@ def group_of(case: Case) -> str:
     return case.experiment if given_name(case) else ", ".join(sweep_words(case, is_listed))
 
 
+def name_of(case: Case) -> str:
+    return ", ".join(filter(None, [case.title, group_of(case)]))
+
+
 def measure_name(measure: Measure, case: Case) -> str:
     return case.metric_entry.loss_title if measure == "score" else measure
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from mlbench.report.content.gate.cells import figure, group_of, ratio_cell
+from mlbench.report.content.gate.cells import figure, group_of, name_of, ratio_cell
 from mlbench.report.content.gate.settling import ways_to_settle
 from mlbench.report.content.model import Cell, Column, Content, Paragraph, Table, TableRow, columns
 from mlbench.report.numbers import duration, size
@@ -25,7 +25,7 @@ def describe_comparison(comparison: Comparison, is_for_a_page: bool) -> list[Con
     bottom, and puts them under their rows."""
     findings, rules = comparison.findings, comparison.rules
     rows = [row for finding in findings for row in _rows(finding, rules, is_for_a_page)]
-    profiles = [_profile(finding) for finding in findings if finding.profile]
+    profiles = [_profile(finding, is_for_a_page) for finding in findings if finding.profile]
     notes = [*comparison.notes, _legend(rules), *[_PROFILE_LEGEND] * bool(profiles)]
     rest: list[Content] = [*profiles, Paragraph.of(notes, role="note")]
     verdict = Paragraph([], _summary(comparison), "verdict")
@@ -65,11 +65,13 @@ _PROFILE_LEGEND = (
 )
 
 
-def _profile(finding: Finding) -> Table:
+def _profile(finding: Finding, is_for_a_page: bool) -> Table:
     headings = [Column("function"), *columns("old", "new", "change", "calls", numeric=True)]
-    name = ", ".join(filter(None, [finding.case.title, group_of(finding.case)]))
-    rows = [TableRow(_function_cells(function)) for function in finding.profile]
-    return Table([*headings, Column("file")], rows, f"Where the time went: {name}")
+    rows = [TableRow(_function_cells(one), notes=[one.file]) for one in finding.profile]
+    if is_for_a_page:
+        headings.append(Column("file"))
+        rows = [TableRow([*row.cells, *map(Cell, row.notes)]) for row in rows]
+    return Table(headings, rows, f"Where the time went: {name_of(finding.case)}")
 
 
 def _function_cells(function: FunctionTime) -> list[Cell]:
@@ -82,7 +84,6 @@ def _function_cells(function: FunctionTime) -> list[Cell]:
         *(Cell(duration(seconds) if seconds else "", seconds) for seconds in function.seconds),
         Cell(sign + duration(abs(function.growth)), function.growth),
         Cell(" → ".join(f"{calls:,}" for calls in dict.fromkeys(function.calls))),
-        Cell(function.file.removeprefix("mlbench/")),
     ]
 
 

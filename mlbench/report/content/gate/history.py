@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
 
-from mlbench.experiment.planning.case import Case
-from mlbench.report.content.gate.cells import figure, group_of, measure_name, ratio_cell
+from mlbench.report.content.gate.cells import figure, measure_name, name_of, ratio_cell
 from mlbench.report.content.model import (
     Cell,
     Chart,
@@ -52,10 +51,6 @@ def describe_history(history: History, rules: Rules, is_for_a_page: bool) -> lis
     return [*course, *skipped, *found, notes, verdict]
 
 
-def _name(case: Case) -> str:
-    return ", ".join(filter(None, [case.title, group_of(case)]))
-
-
 def _figures(found: Step | Trend) -> list[Cell]:
     return [Cell(figure(one, found.quantity, found.case), one) for one in (found.old, found.new)]
 
@@ -69,7 +64,7 @@ def _steps(history: History, steps: list[Step], caption: str) -> Table:
             first, last = step.range
             among = counted(places[last] - places[first] + 1, "commit")
             group = f"Among {among}, from {first:.{_SHORT_HASH}} to {group}"
-        cells = [Cell(_name(step.case)), Cell(measure_name(step.quantity, step.case))]
+        cells = [Cell(name_of(step.case)), Cell(measure_name(step.quantity, step.case))]
         cells += [*_figures(step), ratio_cell(step.ratio, step.interval, step.ratio > 1)]
         rows.append(TableRow(cells, group))
     headings = [
@@ -96,7 +91,7 @@ def _course(history: History, rules: Rules) -> Table:
                 f"noisy, so a step under {(trend.least_step or 1) - 1:.0%} may show only as drift"
             )
             notes.append(Sentence(said, cells[0].marks))
-        rows.append(TableRow(cells, _name(trend.case)))
+        rows.append(TableRow(cells, name_of(trend.case)))
     first, last = (f"{history.commits[at].hash:.{_SHORT_HASH}}" for at in (0, -1))
     figures = columns(f"{first} to {last}", "first", "last", "drift", numeric=True)
     return Table(
@@ -144,7 +139,7 @@ def _charts(history: History) -> Figure:
             colour = get_args(Measure).index(trend.quantity)
             series.append(Series(name, [*_stairs(points, unit, len(history.commits))], colour))
         y = ChartAxis("against the first commit", "{:g}×".format, is_log=False)
-        charts.append(Chart(_name(trends[0].case), x, y, series))
+        charts.append(Chart(name_of(trends[0].case), x, y, series))
     caption = "Each line holds its level until the next commit that was timed."
     return Figure("Each case's course", caption, charts)
 
@@ -159,7 +154,9 @@ def _stairs(
 def _skipped(history: History) -> Paragraph:
     cases = defaultdict[tuple[str, str], list[str]](list)
     for skip in history.skipped:
-        cases[f"{skip.commit:.{_SHORT_HASH}} {skip.subject}", skip.reason].append(_name(skip.case))
+        cases[f"{skip.commit:.{_SHORT_HASH}} {skip.subject}", skip.reason].append(
+            name_of(skip.case)
+        )
     lines = [
         f"{commit}, for {names[0] if len(names) == 1 else counted(len(names), 'case')}: {why}"
         for (commit, why), names in cases.items()
@@ -169,7 +166,7 @@ def _skipped(history: History) -> Paragraph:
 
 def _notes(history: History, rules: Rules) -> Iterator[str]:
     yield from history.notes
-    if names := [_name(one.case) for one in history.unchanged]:
+    if names := [name_of(one.case) for one in history.unchanged]:
         yield f"No commit changed the code of these, so they were not run: {'; '.join(names)}."
     yield (
         f"{history.timed_commits} of the {len(history.commits)} commits were timed. Each ratio has "
@@ -186,7 +183,7 @@ def _summary(history: History) -> str:
         commits > 0
     )
     for one in history.drift[:_MOST_NAMED]:
-        what = f"the {measure_name(one.quantity, one.case)} of {_name(one.case)}"
+        what = f"the {measure_name(one.quantity, one.case)} of {name_of(one.case)}"
         found.append(f"a drift of {one.ratio:.2f}× in {what}")
     if unnamed := history.drift[_MOST_NAMED:]:
         found.append(counted(len(unnamed), "more drift"))
