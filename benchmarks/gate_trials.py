@@ -1,6 +1,10 @@
-"""Measure how often `mlbench check` is wrong on configs/ci.yaml, in a temporary clone.
+"""Measure how often `mlbench check` is wrong in a temporary clone.
 
     python benchmarks/gate_trials.py [--unchanged 40] [--planted 20] [--kernel 5] [--busy]
+    python benchmarks/gate_trials.py --memory [--threads 2]
+
+It checks configs/ci.yaml. Those cases need too little memory for it to be judged, so `--memory`
+checks benchmarks/memory.yaml, and plants a larger peak in place of a longer time.
 
 The clone holds the last commit, so uncommitted edits are not measured. Run nothing else meanwhile.
 """
@@ -24,11 +28,11 @@ from pathlib import Path
 import numpy as np
 
 from mlbench.algorithms.registry import find
-from mlbench.experiment.config.resolve import Overrides
-from mlbench.experiment.planning.plan import make_plan
+from mlbench.results import storage
+from mlbench.results.gate.measures import peaks
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-CONFIG = "configs/ci.yaml"
+CONFIG, MEMORY_CONFIG = "configs/ci.yaml", "benchmarks/memory.yaml"
 
 SLOWER_METHOD = """
 
@@ -49,6 +53,23 @@ def _planted(*arguments, **options):
 {method} = _planted
 """
 
+# It holds the memory from before the fit until the model is dropped, and so at any peak.
+LARGER_FIT = """
+
+import numpy as _np
+
+_unplanted = {estimator}.fit
+
+
+@__import__("functools").wraps(_unplanted)
+def _planted(self, *arguments, **options):
+    self._planted = _np.ones({size}, _np.uint8)
+    return _unplanted(self, *arguments, **options)
+
+
+{estimator}.fit = _planted
+"""
+
 SLOWER_ROW_DOT = """
 
 _row_dot = row_dot
@@ -66,12 +87,13 @@ def row_dot(rows, i, vector):
 
 @dataclass(frozen=True)
 class Plant:
-    """Text to append to a file. `victim` must be called slower. If it is shared, others may be."""
+    """Text to append to a file. `victim` must grow in `measures`. If it is shared, others may."""
 
     file: str
     text: str = ""
     victim: str | None = None
     is_shared: bool = False
+    measures: tuple[str, ...] = ("fit", "predict")
 
 
 NOTHING = Plant(CONFIG)
@@ -89,6 +111,14 @@ def quarter_slower(name: str) -> Plant:
     return Plant(f"mlbench/algorithms/{module.replace('.', '/')}.py", text, name)
 
 
+def half_larger(name: str, peak: int) -> Plant:
+    module, estimator = find(name).path.split(":")
+    text = LARGER_FIT.format(estimator=estimator, size=peak // 2)
+    return Plant(
+        f"mlbench/algorithms/{module.replace('.', '/')}.py", text, name, measures=("memory",)
+    )
+
+
 def mlbench(clone: Path, *arguments: str) -> str:
     command = [sys.executable, "-m", "mlbench.cli", *arguments]
     done = subprocess.run(command, cwd=clone, capture_output=True, text=True)
@@ -102,51 +132,68 @@ def planted(clone: Path, plant: Plant) -> Iterator[None]:
     file = clone / plant.file
     original = file.read_text()
     file.write_text(original + plant.text)
-    mlbench(clone, "run", CONFIG)  # to compile
     yield
     file.write_text(original)
 
 
-def check(clone: Path, plant: Plant) -> tuple[str, float, list[str]]:
-    """The outcome, the seconds that it took, and the rows that were not called unchanged."""
-    started = time.monotonic()
-    report = mlbench(clone, "check", CONFIG, "--against", "HEAD", "--format", "md")
-    took = time.monotonic() - started
-    table = [line for line in report.splitlines() if line.startswith("|")][2:]
-    verdicts, shown = {}, []
-    for row in table:
-        cells = (cell.strip(" *").replace("\\", "") for cell in row.split("|")[2:-1])
-        title, fit, predict, rounds, verdict, why = cells
-        name = title.split()[0]
-        verdicts[name] = verdict
-        if verdict != "unchanged" or name == plant.victim:
-            parts = name, verdict, fit and f"fit {fit}", predict and f"predict {predict}", why
-            shown.append(f"{' '.join(filter(None, parts))}, n={rounds}")
-    return outcome_of(verdicts, plant), took, shown
+@dataclass
+class Row:
+    """A case in the table. `ratios` are by measure, and in bold if they are a regression."""
+
+    name: str
+    verdict: str
+    rounds: str
+    why: str
+    ratios: dict[str, str]
+
+    def has_grown(self, measures: tuple[str, ...]) -> bool:
+        return any(self.ratios.get(measure, "").startswith("**") for measure in measures)
+
+    def __str__(self) -> str:
+        ratios = (f"{measure} {ratio.strip('*')}" for measure, ratio in self.ratios.items())
+        return ", ".join(
+            filter(None, [f"{self.name} {self.verdict}", *ratios, self.why, f"n={self.rounds}"])
+        )
 
 
-def outcome_of(verdicts: dict[str, str], plant: Plant) -> str:
-    others = {verdict for name, verdict in verdicts.items() if name != plant.victim}
-    is_alarm = not plant.is_shared and others & {"slower", "worse", "broken"}
-    if plant.victim:
-        found = {"slower": "caught", "unchanged": "missed"}.get(verdicts[plant.victim], "undecided")
+def check(clone: Path, subject: list[str]) -> list[Row]:
+    report, rows = mlbench(clone, "check", *subject, "--against", "HEAD", "--format", "md"), []
+    for line in [line for line in report.splitlines() if line.startswith("|")][2:]:
+        cells = (cell.strip().replace("\\", "") for cell in line.split("|")[2:-1])
+        title, verdict, rounds, measure, _, _, ratio, why = cells
+        if title:
+            rows.append(Row(title.split()[0], verdict.strip("*"), rounds, why, {}))
+        rows[-1].ratios[measure] = ratio
+    return rows
+
+
+def outcome_of(rows: list[Row], plant: Plant) -> str:
+    others = {row.verdict for row in rows if row.name != plant.victim}
+    is_alarm = not plant.is_shared and others & {"slower", "larger", "worse", "broken"}
+    if victims := [row for row in rows if row.name == plant.victim]:
+        found = "missed" if victims[0].verdict == "unchanged" else "undecided"
+        found = "caught" if victims[0].has_grown(plant.measures) else found
         return f"{found} beside a false alarm" if is_alarm else found
     if is_alarm:
         return "false alarm"
     return "undecided" if others & {"inconclusive", "not judged"} else "passed"
 
 
-def run_trials(clone: Path, title: str, plants: list[Plant]) -> str:
+def run_trials(clone: Path, subject: list[str], title: str, plants: list[Plant]) -> str:
+    """`subject` is the config, with any options."""
     outcomes: Counter[str] = Counter()
     seconds = []
     for plant, count in Counter(plants).items():
         with planted(clone, plant):
+            mlbench(clone, "run", *subject)  # to compile
             for _ in range(count):
-                outcome, took, rows = check(clone, plant)
-                outcomes[outcome] += 1
-                seconds.append(took)
-                said = f"{title} {len(seconds)}: {outcome}, {took:.1f} s"
-                print(said, *rows, sep="; ", flush=True)
+                started = time.monotonic()
+                rows = check(clone, subject)
+                seconds.append(time.monotonic() - started)
+                outcomes[outcome := outcome_of(rows, plant)] += 1
+                shown = (r for r in rows if r.verdict != "unchanged" or r.name == plant.victim)
+                said = f"{title} {len(seconds)}: {outcome}, {seconds[-1]:.1f} s"
+                print(said, *shown, sep="; ", flush=True)
     tally = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.most_common())
     times = f"median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s"
     return f"{title}: {tally}, of {len(plants)} checks; {times}"
@@ -167,6 +214,8 @@ def main() -> None:
     for name, count in (("unchanged", 40), ("planted", 20), ("kernel", 5)):
         parser.add_argument(f"--{name}", type=int, default=count, metavar="CHECKS")
     parser.add_argument("--busy", action="store_true", help="run a noisy neighbour for each core")
+    parser.add_argument("--memory", action="store_true", help="judge memory, and plant more of it")
+    parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for seed in range(multiprocessing.cpu_count() if options.busy else 0):
@@ -174,14 +223,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="mlbench-trials-") as scratch:
         clone = Path(scratch, "clone")
         subprocess.run(["git", "clone", "--quiet", REPOSITORY, clone], check=True)
-        cases = make_plan(clone / CONFIG, Overrides()).cases
-        in_turn = itertools.cycle(quarter_slower(case.algorithm) for case in cases)
+        subject = [MEMORY_CONFIG if options.memory else CONFIG, "--threads", str(options.threads)]
+        mlbench(clone, "run", *subject, "--repeats", "3", "--out", "plain.json")
+        cases = storage.load(clone / "plain.json").rows
+        if options.memory:
+            title = "1.5 times the memory"
+            plants = [half_larger(case.algorithm, int(min(peaks(case)))) for case in cases]
+        else:
+            title, plants = "25% slower", [quarter_slower(case.algorithm) for case in cases]
         series = {
             "unchanged": [NOTHING] * options.unchanged,
-            "25% slower": list(itertools.islice(in_turn, options.planted)),
-            "shared kernel": [SHARED_KERNEL] * options.kernel,
+            title: list(itertools.islice(itertools.cycle(plants), options.planted)),
+            "shared kernel": [] if options.memory else [SHARED_KERNEL] * options.kernel,
         }
-        summary = [run_trials(clone, title, plants) for title, plants in series.items() if plants]
+        summary = [run_trials(clone, subject, *one) for one in series.items() if one[1]]
     print("", *summary, sep="\n")
 
 

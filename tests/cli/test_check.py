@@ -1,6 +1,7 @@
 """`mlbench check` on a user's repository. Work counts stand in for times."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -31,6 +32,20 @@ class Model:
         return np.zeros(len(X), int)
 """
 HELPER = "import numba\n\n@numba.njit\ndef steps():\n    return {}\n"
+SLOW = """return self
+
+    def wait(self):
+        __import__("time").sleep(0.1)
+
+    global spin
+
+    @numba.njit
+    def spin(count):
+        total = 0.0
+        for step in range(int(count)):
+            total = (total + step) ** 0.5
+        return total
+"""
 BASE_COMMIT = Path(__file__).parents[2] / ".ci/base-commit"
 
 
@@ -48,8 +63,8 @@ def shop(tmp_path, monkeypatch):
     return tmp_path
 
 
-def check(folder, ref="HEAD"):
-    options = "--threshold", "10000%", "--allow-inconclusive"
+def check(folder, ref="HEAD", *more):
+    options = "--threshold", "10000%", "--allow-inconclusive", *more
     return mlbench(folder, "check", "config.yaml", "--against", ref, *options)
 
 
@@ -63,6 +78,12 @@ def test_an_uncommitted_edit_to_a_shared_kernel_is_caught_and_the_checkout_untou
     assert said.count("ran src/shop (code hash") == 2
     assert "no code of this repository: 1" in said
     assert {path: path.read_bytes() for path in shop.rglob("*") if path.is_file()} == before
+
+
+def test_a_package_under_src_need_not_be_installed(shop, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.environ["PYTHONPATH"].replace(str(shop / "src"), "none"))
+    (shop / "src/shop/helper.py").write_text(HELPER.format(200))
+    assert grown(check(shop))
 
 
 def test_a_side_that_imports_the_others_code_is_not_judged(shop):
@@ -132,6 +153,45 @@ def test_a_crash_is_a_regression(shop):
     assert "ended by a signal" in done.stdout
 
 
+def test_more_memory_is_a_regression_unless_its_threshold_allows_it(shop):
+    holding = MODEL.replace("return self", "self.kept_ = np.ones({})\n        return self")
+    (shop / "src/shop/model.py").write_text(holding.format(4_000_000))
+    commit(shop)
+    (shop / "src/shop/model.py").write_text(holding.format(6_000_000))
+    done = check(shop)
+    assert done.returncode == 1, done.stderr
+    assert re.search(r"larger +\d+ +memory +3\d MB +[45]\d MB", done.stdout)
+    assert check(shop, "HEAD", "--memory-threshold", "100%").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "first"),
+    [("self.wait()", "Model.wait"), ("spin(3e7)", "spin")],
+    ids=["class", "kernel"],
+)
+def test_the_profile_puts_the_planted_function_first(shop, call, first):
+    (shop / "src/shop/model.py").write_text(MODEL.replace("return self", f"{call}\n        {SLOW}"))
+    done = check(shop, "HEAD", "--profile", "--format", "md", "--threshold", "500%")
+    assert done.returncode == 1, done.stderr
+    rows = done.stdout.partition("Where the time went")[2].splitlines()
+    assert rows[4].startswith(f"| {first} |"), done.stdout
+    assert rows[4].endswith("| src/shop/model.py |")
+
+
+@pytest.mark.parametrize("fault", ["raise ValueError", "def ("])
+def test_git_bisect_is_told_to_skip_a_commit_that_cannot_be_judged(shop, fault):
+    git(shop, "bisect", "start")
+    (shop / "src/shop/model.py").write_text(MODEL.replace("return self", fault))
+    done = check(shop)
+    assert (done.returncode, "skip this commit" in done.stderr) == (125, True)
+
+
+def test_git_bisect_is_still_told_of_a_regression(shop):
+    git(shop, "bisect", "start")
+    (shop / "src/shop/helper.py").write_text(HELPER.format(200))
+    assert grown(check(shop))
+
+
 def test_a_bad_ref_or_no_repository_is_bad_input(shop):
     done = check(shop, "--help-me")
     assert (done.returncode, "is no commit" in done.stderr) == (2, True)
@@ -185,6 +245,7 @@ def test_the_recipe_for_ci_needs_nothing_that_a_fork_lacks():
     page = (Path(__file__).parents[2] / "docs/regressions.md").read_text()
     recipe = page.partition("```yaml")[2].partition("```")[0]
     assert "mlbench check" in recipe
+    assert "actions/cache" in recipe
     assert "vars." not in recipe
     assert "secrets." not in recipe
 

@@ -18,7 +18,7 @@ from tests.results.made_up import case, result
             (2, 2, 2),
             ["--format", "md"],
             1,
-            "a\\|&lt;b&gt; (mlbench) | **slower** | 3 | fit | 1.00s | 2.00s | **2.00× (1.98–2.02)**",
+            "a\\|&lt;b&gt; (mlbench) | **slower** | 3 | fit | 1.00s | 2.00s | **2.00× (1.98–2.02)",
         ),
     ],
 )

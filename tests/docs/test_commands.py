@@ -96,6 +96,7 @@ def repository(folder, monkeypatch):
     Path("config.yaml").rename("bench.yaml")
     git(root, "init", "--initial-branch", "main")
     commit(root)
+    git(root, "tag", "v1.0")
     commit(root)
     Path("model.py").write_text(MODEL.format(pause=0))
 
@@ -106,6 +107,13 @@ def test_check_runs(line, repository):
     assert done.returncode in (0, INCONCLUSIVE), done.stdout + done.stderr
     assert "Model" in done.stdout
     assert "not judged" not in done.stdout
+
+
+@pytest.mark.parametrize("line", lines_that_call("history"))
+def test_history_runs(line, repository):
+    done = shell(line)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Model" in done.stdout
 
 
 @pytest.mark.parametrize("line", lines_that_call("compare"))

@@ -11,7 +11,8 @@ from sklearn.random_projection import GaussianRandomProjection
 class Scaled(Pipeline):
     def __init__(self, C=1.0):
         self.C = C
-        super().__init__([("scale", StandardScaler()), ("model", LogisticRegression(C=C))])
+        steps = [("scale", StandardScaler()), ("model", LogisticRegression(C=C))]
+        super().__init__(steps, transform_input=None)  # or weights make it copy itself, and fail
 
 
 def make(C=1.0):

@@ -1,6 +1,5 @@
 """The options that `compare`, `check` and `history` share, and how the first two end."""
 
-import math
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from mlbench.results.gate.comparison import Comparison
 
 THRESHOLD, MEMORY_THRESHOLD = f"{Rules.threshold:.0%}", f"{Rules.memory_threshold:.0%}"
-MEMORY_FLOOR = Rules.memory_floor / 1e6
+MEMORY_FLOOR = f"{Rules.memory_floor / 1e6:g}"
 
 
 class ComparisonFormat(StrEnum):
@@ -30,7 +29,7 @@ MemoryThreshold = Annotated[
     str, Option(metavar="SHARE", help="The least growth in peak memory that counts.")
 ]
 MemoryFloor = Annotated[
-    float, Option(metavar="MB", help="A growth in peak memory must also be over this.")
+    str, Option(metavar="MB", help="A growth in peak memory must also be over this.")
 ]
 AllowInconclusive = Annotated[
     bool, Option("--allow-inconclusive", help="Exit with 0, not 3, for noise and new cases.")
@@ -38,26 +37,29 @@ AllowInconclusive = Annotated[
 FormatOption = Annotated[ComparisonFormat, Option(help="md is Markdown, for a pull request.")]
 
 
-def parse_rules(threshold: str, memory_threshold: str, memory_floor: float) -> Rules:
+def parse_rules(threshold: str, memory_threshold: str, memory_floor: str) -> Rules:
     shares = parse_threshold(threshold), parse_threshold(memory_threshold, "--memory-threshold")
-    if not 0 < memory_floor < math.inf:
-        raise InputError(f"--memory-floor should be a number of MB above 0, not {memory_floor:g}.")
-    return Rules(*shares, memory_floor * 1e6)
+    if not (megabytes := _positive(memory_floor.strip().upper().removesuffix("MB"))):
+        raise InputError(f"--memory-floor should be in MB and above 0, not {memory_floor!r:.40}.")
+    return Rules(*shares, megabytes * 1e6)
 
 
 def parse_threshold(text: str, option: str = "--threshold") -> float:
     number = text.strip().removesuffix("%")
-    try:
-        value = float(number)
-    except ValueError:
-        value = 0
-    if not 0 < value < 1e6:
+    if not (value := _positive(number)):
         raise InputError(f"{option} should be above 0, as in 10% or 0.1, not {text!r:.40}.")
     if "%" in text:
         return value / 100
     if value >= 1:
         raise InputError(f"{option} {number} is ambiguous. Write {value:g}% or {100 * value:g}%.")
     return value
+
+
+def _positive(text: str) -> float | None:
+    try:
+        return value if 0 < (value := float(text)) < 1e6 else None
+    except ValueError:
+        return None
 
 
 def print_comparison(comparison: Comparison, format: ComparisonFormat) -> None:

@@ -52,7 +52,24 @@ class Ratio:
             if self.error is None
             else self.error * scipy.special.stdtrit(self.freedom, 1 - risk)
         )
-        return abs(self.shift) > least and self.shift * math.log(self.value) > 0
+        return bool(abs(self.shift) > least) and self.shift * math.log(self.value) > 0
+
+
+def trimmed_ratio(shifts: list[float]) -> Ratio:
+    """From the logarithms of paired ratios, without the highest and the lowest fifth of them.
+
+    One spoilt pair then neither moves the ratio nor widens its interval.
+    Tukey and McLaughlin, "Less vulnerable confidence and significance procedures", 1963.
+    """
+    cut = len(shifts) // 5
+    kept = sorted(shifts)[cut : len(shifts) - cut]
+    shift = statistics.fmean(kept)
+    if len(kept) < 2:
+        return Ratio(math.exp(shift), shift)
+    winsorised = kept + [kept[0], kept[-1]] * cut
+    squares = max(statistics.variance(winsorised), _LEAST_NOISE["paired"] ** 2) * (len(shifts) - 1)
+    error = math.sqrt(squares / (len(kept) * (len(kept) - 1)))
+    return Ratio(math.exp(shift), shift, error, len(kept) - 1)
 
 
 def time_ratio(above: list[float], below: list[float], noise: Noise = "separate") -> Ratio:

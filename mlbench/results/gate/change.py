@@ -4,14 +4,18 @@ import math
 import statistics
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Literal
 
-from mlbench.results.analysis.ratios import Ratio, time_ratio
+from mlbench.results.analysis.ratios import Ratio, time_ratio, trimmed_ratio
 
 FALSE_ALARM_RATE = 0.01
 MIN_SAMPLES = 3
 # Zero has no ratio to anything, so a figure counts as at least this share of the floor.
 _LEAST_SHARE_OF_FLOOR = 0.25
 _ROUNDING = 1e-12
+
+# Two runs of one program share their noise. The others were taken side by side.
+Pairing = Literal["shared", "paired", "trimmed"]
 
 
 class Verdict(StrEnum):
@@ -82,23 +86,27 @@ class Change:
         return self.estimate.interval if self.samples >= MIN_SAMPLES else None
 
     @property
+    def rules_out_a_rise(self) -> bool:
+        return self.interval is not None and self.interval[1] < self.limit
+
+    @property
     def has_moved(self) -> bool:
         return self.verdict not in (Verdict.INCONCLUSIVE, Verdict.UNCHANGED)
 
 
 def judge_change(
-    old: list[float], new: list[float], tolerance: Tolerance, risk: float, paired: bool = False
+    old: list[float], new: list[float], tolerance: Tolerance, risk: float, noise: Pairing = "shared"
 ) -> Change:
-    """`risk` is this test's share of the false alarms. `paired` figures were taken side by side."""
+    """`risk` is this test's share of the false alarms."""
     unit = max([*old, *new, tolerance.floor]) or 1
     least = max(_LEAST_SHARE_OF_FLOOR * tolerance.floor / unit, _ROUNDING)
     before, after = ([max(figure / unit, least) for figure in side] for side in (old, new))
-    ratio = time_ratio(after, before, "paired" if paired else "shared")
+    shifts = [math.log(now / was) for was, now in zip(before, after)]
+    ratio = trimmed_ratio(shifts) if noise == "trimmed" else time_ratio(after, before, noise)
     if tolerance.may_be_exact and ratio.error and len({*before}) == len({*after}) == 1:
         ratio = replace(ratio, error=_ROUNDING)
     lesser = unit * min(map(statistics.median, (before, after)))
     limit = 1 + max(tolerance.share, (1 + _ROUNDING) * tolerance.floor / lesser)
-    shifts = [math.log(now / was) for was, now in zip(before, after)]
     if len(shifts) < MIN_SAMPLES or ratio.interval is None:
         verdict = Verdict.INCONCLUSIVE
     elif ratio.is_significant(risk) and not 1 / limit <= ratio.value <= limit:
@@ -107,14 +115,11 @@ def judge_change(
         verdict = Verdict.UNCHANGED
     else:
         verdict = Verdict.INCONCLUSIVE
-    return Change(_typical(old, paired), _typical(new, paired), ratio, limit, shifts, verdict)
-
-
-def _typical(figures: list[float], paired: bool) -> float:
-    """The kind of average that the ratio is of."""
-    if paired and min(figures) > 0:
-        return statistics.geometric_mean(figures)
-    return statistics.median(figures)
+    was, now = statistics.median(old), statistics.median(new)
+    if min(was, now) > least * unit:  # a paired ratio need not be that of the medians
+        middle, half = math.sqrt(was) * math.sqrt(now), math.sqrt(ratio.value)
+        was, now = middle / half, middle * half
+    return Change(was, now, ratio, limit, shifts, verdict)
 
 
 def samples_to_settle(change: Change, risk: float) -> float:

@@ -52,19 +52,27 @@ class Finding:
     risk: float = FALSE_ALARM_RATE
     profile: list[FunctionTime] = field(default_factory=list)
 
+    @property
+    def may_be_a_regression(self) -> bool:
+        """Not if the only doubt is whether it improved."""
+        if self.verdict != Verdict.INCONCLUSIVE or not self.is_noisy:
+            return self.verdict.is_undecided
+        return not all(change.rules_out_a_rise for change in self.changes.values())
+
 
 @dataclass
 class Comparison:
     findings: list[Finding]
     rules: Rules
     notes: list[str] = field(default_factory=list)
+    seconds_a_round: float = 0
 
     def exit_code(self, allow_inconclusive: bool = False) -> int:
         if any(finding.verdict.is_regression for finding in self.findings):
             return 1
         if not self.findings or any(finding.is_blind for finding in self.findings):
             return 3
-        undecided = any(finding.verdict.is_undecided for finding in self.findings)
+        undecided = any(finding.may_be_a_regression for finding in self.findings)
         return 3 if undecided and not allow_inconclusive else 0
 
     @property

@@ -82,7 +82,8 @@ class Skip(OfCase):
 class History(BaseModel):
     """`commits` run from the oldest. `unconfirmed` changes were seen, but not pinned on a commit.
 
-    `unchanged` cases have the same code throughout. It is `complete` unless it was stopped early.
+    `unchanged` cases have the same code throughout, and `uncompared` ones ran on fewer than two
+    commits. It is `complete` unless it was stopped early.
     """
 
     steps: list[Step] = []
@@ -90,6 +91,7 @@ class History(BaseModel):
     unconfirmed: list[Step] = []
     skipped: list[Skip] = []
     unchanged: list[OfCase] = []
+    uncompared: list[OfCase] = []
     trends: list[Trend] = []
     complete: bool = True
     notes: list[str] = []
@@ -99,4 +101,4 @@ class History(BaseModel):
     @property
     def is_blind(self) -> bool:
         """Whether there was code to compare, and none of it ran."""
-        return not self.trends and (bool(self.skipped) or not self.complete)
+        return not self.trends and (bool(self.uncompared) or not self.complete)

@@ -4,7 +4,7 @@ import statistics
 from typing import Literal
 
 from mlbench.results.analysis.timing import quiet_times, times
-from mlbench.results.gate.change import Change, Tolerance, Verdict, judge_change
+from mlbench.results.gate.change import Change, Pairing, Tolerance, Verdict, judge_change
 from mlbench.results.gate.quality import SAME_MACHINE, losses, score_tolerance
 from mlbench.results.gate.rules import Rules
 from mlbench.results.record import CaseResult
@@ -62,4 +62,5 @@ def judge_measure(
         case _:
             tolerance = Tolerance(rules.threshold)
     before, after = (figures(case, measure, rules) for case in (old, new))
-    return judge_change(before, after, tolerance, risk, rules.paired)
+    pairing: Pairing = "trimmed" if rules.trimmed else "paired" if rules.paired else "shared"
+    return judge_change(before, after, tolerance, risk, pairing)

@@ -10,7 +10,7 @@ class Rules:
     """`memory_floor` is in bytes, and above the huge page by which a peak can jump.
 
     `patience` is the seconds for which noisy cases are sampled. `looks` is how often the same cases
-    are judged, each time with more samples.
+    are judged, each time with more samples. `trimmed` leaves out the most extreme `paired` samples.
     """
 
     threshold: float = 0.1
@@ -19,4 +19,5 @@ class Rules:
     patience: float = 40
     ignore_times: bool = False
     paired: bool = False
+    trimmed: bool = False
     looks: int = 1

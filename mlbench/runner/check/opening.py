@@ -28,9 +28,10 @@ def open_workspace(root: Path, config: Path, overrides: Overrides) -> Iterator[W
     ):
         # Checking the config imports from the user's checkout, which may compile.
         os.environ["NUMBA_CACHE_DIR"] = os.path.join(scratch, "numba")
-        from mlbench.experiment.planning.plan import make_plan
+        from mlbench.experiment.planning.plan import allow_imports, make_plan
         from mlbench.runner.check.workspace import Workspace
 
+        allow_imports([str(root / "src")] if (root / "src").is_dir() else [])
         plan = make_plan(config, overrides)
         if tuned := next((case for case in plan.cases if case.tune), None):
             found = f"{tuned.label} is tuned, so two commits might time different settings"

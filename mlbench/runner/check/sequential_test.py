@@ -28,14 +28,22 @@ def sample_until_decided(
     rules = in_rounds(rules)
     findings: dict[Key, Finding] = {}
     undecided = [case.key for case in new.rows]
-    for taken in looks(lambda: take_round(undecided), rules.patience, clock):
+    seconds = 0.0
+
+    def take_timed_round() -> None:
+        nonlocal seconds
+        started = clock()
+        take_round(undecided)
+        seconds = clock() - started
+
+    for taken in looks(take_timed_round, rules.patience, clock):
         latest = compare_results(old, new, rules).findings
         findings |= {one.case.key: one for one in latest if one.case.key in undecided}
         doubtful = (Verdict.INCONCLUSIVE, *(_SUSPECT if taken == LOOKS[0] else ()))
         undecided[:] = [key for key in findings if findings[key].verdict in doubtful]
         if not undecided:
             break
-    return Comparison(list(findings.values()), rules)
+    return Comparison(list(findings.values()), rules, seconds_a_round=seconds)
 
 
 def in_rounds(rules: Rules) -> Rules:

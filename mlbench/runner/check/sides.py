@@ -130,6 +130,8 @@ class Side:
         return None
 
     def describe(self) -> str:
+        if not self.hashes:
+            return f"{self.name} finished no case"
         hashes = ", ".join(sorted({one[:12] for one in self.hashes.values() if one}))
         places = ", ".join(sorted(self.places)) or "nothing"
         return f"{self.name} ran {places} (code hash {hashes or 'unknown'})"

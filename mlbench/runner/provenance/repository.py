@@ -26,7 +26,8 @@ def resolve_commit(root: Path, ref: str, option: str = "--against") -> str:
 
 def _find_commit(root: Path, ref: str) -> str:
     query = "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
-    return git.line(git.run(root, *query).stdout)
+    found = git.run(root, *query)
+    return "" if found.returncode else git.line(found.stdout)
 
 
 def export(root: Path, commit: str, folder: Path) -> dict[Path, str]:

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from mlbench.experiment.config.model import MAX_REPEATS
+from mlbench.results.analysis.ratios import trimmed_ratio
 from mlbench.results.analysis.timing import median_time
 from mlbench.results.gate.change import (
     FALSE_ALARM_RATE,
@@ -29,11 +30,28 @@ def verdict(old, new, **rules):
 
 
 def rate(wanted, sizes, slowdown, trials, noise=0.05, tests=1, paired=False):
+    pairing = "paired" if paired else "shared"
     rng, risk = np.random.default_rng(sizes), FALSE_ALARM_RATE / tests
     sides = ([clock(rng, n, s, noise) for n, s in zip(sizes, (1, slowdown))] for _ in range(trials))
     return np.mean(
-        [judge_change(*two, Tolerance(0.1), risk, paired).verdict == wanted for two in sides]
+        [judge_change(*two, Tolerance(0.1), risk, pairing).verdict == wanted for two in sides]
     )
+
+
+def test_a_doubt_that_is_only_about_a_gain_does_not_fail():
+    old = result(case(fit=(1.0, 1.1, 0.9, 1.0)))
+    for factor, code in (0.85, 0), (1.15, 3):
+        new = result(case(fit=[factor * one for one in (1.0, 1.1, 0.9, 1.0)]))
+        comparison = compare_results(old, new, Rules())
+        assert (comparison.findings[0].verdict, comparison.exit_code()) == ("inconclusive", code)
+
+
+def test_the_trimmed_ratio_is_scipys_and_ignores_a_spoilt_pair():
+    shifts = [0.21, 0.19, 0.2, 0.9, 0.18, 0.22, 0.2, 0.23, 0.17, 0.21]
+    ratio = trimmed_ratio(shifts)
+    assert ratio.shift == pytest.approx(stats.trim_mean(shifts, 0.2))
+    yuen = stats.ttest_ind(shifts, np.zeros(10), trim=0.2, equal_var=False)
+    assert (ratio.shift / ratio.error, ratio.freedom) == pytest.approx((yuen.statistic, yuen.df))
 
 
 def test_every_allowed_sample_size_catches_a_doubling_and_passes_no_change():
@@ -233,7 +251,8 @@ def test_busy_samples_decide_nothing_unless_they_are_paired(side, factor, if_pai
         sample.busy = True
     (finding,) = compare_results(*map(result, cases.values()), Rules()).findings
     assert finding.verdict == Verdict.INCONCLUSIVE
-    assert finding.reasons == [f"the machine was busy during the {side} run"]
+    advice = "so run it again when nothing else does"
+    assert finding.reasons == [f"the machine was busy during the {side} run, {advice}"]
     assert verdict(*cases.values(), paired=True) == if_paired
 
 

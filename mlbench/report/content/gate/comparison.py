@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from mlbench.report.content.gate.cells import figure, group_of, name_of, ratio_cell
+from mlbench.report.content.gate.cells import change_cell, figure, group_of, name_of
 from mlbench.report.content.gate.settling import ways_to_settle
 from mlbench.report.content.model import Cell, Column, Content, Paragraph, Table, TableRow, columns
 from mlbench.report.numbers import duration, size
@@ -24,7 +24,7 @@ def describe_comparison(comparison: Comparison, is_for_a_page: bool) -> list[Con
     """A pull request is read from the top and has room for reasons. A terminal is read from the
     bottom, and puts them under their rows."""
     findings, rules = comparison.findings, comparison.rules
-    rows = [row for finding in findings for row in _rows(finding, rules, is_for_a_page)]
+    rows = [row for finding in findings for row in _rows(finding, comparison, is_for_a_page)]
     profiles = [_profile(finding, is_for_a_page) for finding in findings if finding.profile]
     notes = [*comparison.notes, _legend(rules), *[_PROFILE_LEGEND] * bool(profiles)]
     rest: list[Content] = [*profiles, Paragraph.of(notes, role="note")]
@@ -34,14 +34,14 @@ def describe_comparison(comparison: Comparison, is_for_a_page: bool) -> list[Con
     return [Table(_HEADINGS, rows), *rest, verdict]
 
 
-def _rows(finding: Finding, rules: Rules, is_for_a_page: bool) -> list[TableRow]:
+def _rows(finding: Finding, comparison: Comparison, is_for_a_page: bool) -> list[TableRow]:
     """One for each measure. The verdict stands beside the measure that has the gravest."""
     case, verdict = finding.case, finding.verdict
     figures = [
         [
             Cell(measure),
             *(Cell(figure(side, measure, case), side) for side in (change.old, change.new)),
-            ratio_cell(change.ratio, change.interval, change.verdict.is_regression),
+            change_cell(change, change.verdict.is_regression),
         ]
         for measure, change in sorted(finding.changes.items(), key=lambda one: one[1].verdict.rank)
     ]
@@ -52,7 +52,7 @@ def _rows(finding: Finding, rules: Rules, is_for_a_page: bool) -> list[TableRow]
     ]
     first, *others = figures or [[Cell()] * 4]
     lines = [heads + first, *([Cell()] * len(heads) + line for line in others)]
-    group, reasons = group_of(case), finding.reasons + ways_to_settle(finding, rules)
+    group, reasons = group_of(case), finding.reasons + ways_to_settle(finding, comparison)
     if is_for_a_page:
         top = TableRow([Cell(group), *lines[0], Cell("; ".join(reasons))])
         return [top, *(TableRow([Cell(), *line, Cell()]) for line in lines[1:])]

@@ -1,13 +1,12 @@
 """A history: its steps, each measure's course and drift, and the commits that could not run."""
 
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
 
-from mlbench.report.content.gate.cells import figure, measure_name, name_of, ratio_cell
+from mlbench.report.content.gate.cells import change_cell, figure, measure_name, name_of, ratio_cell
 from mlbench.report.content.model import (
     Cell,
     Chart,
@@ -45,7 +44,7 @@ def describe_history(history: History, rules: Rules, is_for_a_page: bool) -> lis
     course: list[Content] = [_course(history, rules), _charts(history)] if history.trends else []
     skipped = [_skipped(history)] if history.skipped else []
     notes = Paragraph.of(_notes(history, rules), role="note")
-    verdict = Paragraph([], _summary(history), "verdict")
+    verdict = Paragraph([], _summary(history, rules), "verdict")
     if is_for_a_page:
         return [verdict, *found, *course, *skipped, notes]
     return [*course, *skipped, *found, notes, verdict]
@@ -63,9 +62,9 @@ def _steps(history: History, steps: list[Step], caption: str) -> Table:
         if step.range:
             first, last = step.range
             among = counted(places[last] - places[first] + 1, "commit")
-            group = f"Among {among}, from {first:.{_SHORT_HASH}} to {group}"
+            group = f"{first:.{_SHORT_HASH}} to {last:.{_SHORT_HASH}}: somewhere in {among}"
         cells = [Cell(name_of(step.case)), Cell(measure_name(step.quantity, step.case))]
-        cells += [*_figures(step), ratio_cell(step.ratio, step.interval, step.ratio > 1)]
+        cells += [*_figures(step), change_cell(step, step.ratio > 1)]
         rows.append(TableRow(cells, group))
     headings = [
         *columns("commit and case", "measure"),
@@ -92,6 +91,7 @@ def _course(history: History, rules: Rules) -> Table:
             )
             notes.append(Sentence(said, cells[0].marks))
         rows.append(TableRow(cells, name_of(trend.case)))
+    notes.append(Sentence("Drift is what the steps leave unexplained of the change."))
     first, last = (f"{history.commits[at].hash:.{_SHORT_HASH}}" for at in (0, -1))
     figures = columns(f"{first} to {last}", "first", "last", "drift", numeric=True)
     return Table(
@@ -109,20 +109,23 @@ def _points(history: History, trend: Trend) -> list[tuple[int, float]]:
 
 
 def _sparkline(history: History, trend: Trend, rules: Rules) -> str:
-    """A commit that was not timed has the level of the last that was. A change of less than twice
-    the threshold does not fill the height, so that noise looks flat."""
+    """A commit that was not timed has the level of the last that was. Ends that cannot run are
+    dots. A change under twice the threshold does not fill the height, so noise looks flat."""
     points, count = _points(history, trend), len(history.commits)
     least, most = min(level for _, level in points), max(level for _, level in points)
     span = max(most - least, 2 * rules.threshold * most) or 1
     span = max(span, 2 * rules.memory_floor) if trend.quantity == "memory" else span
-    bars = []
-    for column in range(_CHART_WIDTH):
-        place = math.ceil((column + 1) * count / _CHART_WIDTH) - 1 if column else 0
-        earlier = [level for at, level in points if at <= place]
-        bars.append(
-            _BARS[round((earlier[-1] - least) / span * (len(_BARS) - 1))] if earlier else "·"
-        )
-    return "".join(bars)
+    bars = {at: _BARS[round((level - least) / span * (len(_BARS) - 1))] for at, level in points}
+    bars |= {at: "·" for at in _skips(history, trend) if not points[0][0] < at < points[-1][0]}
+    places = (column * (count - 1) // (_CHART_WIDTH - 1) for column in range(_CHART_WIDTH))
+    return "".join(
+        bars[max((at for at in bars if at <= place), default=min(bars))] for place in places
+    )
+
+
+def _skips(history: History, trend: Trend) -> list[int]:
+    skipped = {skip.commit for skip in history.skipped if skip.case.key == trend.case.key}
+    return [at for at, commit in enumerate(history.commits) if commit.hash in skipped]
 
 
 def _charts(history: History) -> Figure:
@@ -168,20 +171,18 @@ def _notes(history: History, rules: Rules) -> Iterator[str]:
     yield from history.notes
     if names := [name_of(one.case) for one in history.unchanged]:
         yield f"No commit changed the code of these, so they were not run: {'; '.join(names)}."
+    if names := [name_of(one.case) for one in history.uncompared]:
+        yield f"These ran on fewer than two commits, so they were not compared: {'; '.join(names)}."
     yield (
         f"{history.timed_commits} of the {len(history.commits)} commits were timed. Each ratio has "
         f"its {CONFIDENCE:.0%} interval. A step is a significant change of over "
         f"{100 * rules.threshold:g}% in time, of over {100 * rules.memory_threshold:g}% and "
-        f"{size(round(rules.memory_floor))} in peak memory, or past the score's tolerance. "
-        "Drift is the change from first to last that the steps leave unexplained."
+        f"{size(round(rules.memory_floor))} in peak memory, or past the score's tolerance."
     )
 
 
-def _summary(history: History) -> str:
-    commits = len({step.commit for step in history.steps})
-    found = [f"{counted(len(history.steps), 'step')} at {counted(commits, 'commit')}"] * (
-        commits > 0
-    )
+def _summary(history: History, rules: Rules) -> str:
+    found = [counted(len(history.steps), "step")] * bool(history.steps)
     for one in history.drift[:_MOST_NAMED]:
         what = f"the {measure_name(one.quantity, one.case)} of {name_of(one.case)}"
         found.append(f"a drift of {one.ratio:.2f}× in {what}")
@@ -192,4 +193,19 @@ def _summary(history: History) -> str:
         return f"Stopped early, having found {with_and(found or ['nothing yet'])}."
     if history.is_blind:
         return "No case ran on two commits, so nothing could be compared."
-    return f"Found {with_and(found or ['no step', 'no drift'])}."
+    return " ".join(
+        [f"Found {with_and(found or ['no step', 'no drift'])}.", *_cautions(history, rules)]
+    )
+
+
+def _cautions(history: History, rules: Rules) -> Iterator[str]:
+    if history.uncompared:
+        yield f"{counted(len(history.uncompared), 'case')} could not be compared."
+    if ended := {
+        trend.case.key
+        for trend in history.trends
+        if max(_skips(history, trend), default=0) > _points(history, trend)[-1][0]
+    }:
+        yield f"{counted(len(ended), 'case')} cannot run at the last commit."
+    if any(_is_coarse(trend, rules) for trend in history.trends):
+        yield "Noise may have hidden small steps in the times that are marked."

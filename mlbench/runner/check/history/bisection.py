@@ -10,8 +10,10 @@ import bisect
 import functools
 import itertools
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 from mlbench.experiment.planning.case import Key
 from mlbench.results.gate.change import Change
@@ -40,7 +42,9 @@ class Bisection:
         self, versions: dict[Key, list[int]], start: Callable[[Commits], Timing], rules: Rules
     ) -> None:
         self.tracks = {key: Track(key, commits) for key, commits in versions.items()}
-        self.rules, self._start, self._screen = in_rounds(rules), start, Screen(in_rounds(rules))
+        # A drift adds up the noise of several ratios, so no spoilt round may count in any.
+        self.rules = replace(in_rounds(rules), trimmed=True)
+        self._start, self._screen = start, Screen(self.rules)
         self._probed = set[int]()
 
     def run(self) -> None:
@@ -107,7 +111,7 @@ class Bisection:
         while not self._runs(track, commits[at]):
             if at == len(commits) - 1:
                 return None
-            failed, at = at, min(2 * at + 1, len(commits) - 1)
+            failed, at = at, min(2 * at + 1, at + track.scan_width, len(commits) - 1)
         runs = functools.partial(self._runs, track)
         return commits[bisect.bisect_left(commits, True, failed + 1, at, key=runs)]
 
@@ -126,8 +130,8 @@ class Bisection:
         keys = list(gaps)
         for taken in range(1, MOST_ROUNDS + 1):
             keys = self._take(timing, commits, keys)
-            for key in keys if are_ends else ():
-                self.tracks[key].whole = gaps[key][0]
+            for one in (one for one in stretches if are_ends and one.key in keys):
+                self.tracks[one.key].whole = one.gap = gaps[one.key][0]
             if taken >= rounds:
                 keys = [key for key in keys if not self._are_screened(gaps[key])]
             if not keys:
@@ -145,7 +149,7 @@ class Bisection:
         return all(
             screen.has_moved(gap)
             or screen.is_still(gap)
-            or (not screen.suspects(gap) and (is_found or self._is_wide(gap)))
+            or (screen.seems_still(gap) and (is_found or self._is_wide(gap)))
             for gap in gaps
         )
 
@@ -158,7 +162,7 @@ class Bisection:
         track = self.tracks[stretch.key]
         if not all(gap.is_sound for gap in gaps):
             if are_ends:
-                track.whole = None
+                track.whole = stretch.gap = None
             elif not track.troubles.keys().isdisjoint([stretch.old, stretch.new]):
                 self._give_up(stretch)
             return  # or else it gets another middle
@@ -214,13 +218,13 @@ class Bisection:
             track.pending.remove(stretch)
 
     def _settle_drift(self) -> None:
-        """A drift that is large but might be noise gets more rounds, for its least sampled part."""
+        """A drift that noise leaves in doubt gets more rounds, for its least sampled part."""
         while True:
             due = defaultdict[tuple[Timing, Commits], set[Key]](set)
             for track in self.tracks.values():
                 for drift in track.drift(self.rules, len(self.tracks)).values():
                     gap = min(drift.parts, key=lambda part: part.rounds)
-                    if drift.is_large and not drift.is_significant and gap.rounds < SURE_ROUNDS:
+                    if not drift.is_settled and gap.rounds < SURE_ROUNDS:
                         due[gap.timing, (gap.old, gap.new)].add(gap.key)
             if not due:
                 return
@@ -231,7 +235,8 @@ class Bisection:
 def _is_no_step(change: Change) -> bool:
     """Unlike `check`, it need not rule a step out, since one this small still counts as drift."""
     doubt = (change.estimate.error or 0) if change.samples < _ROUNDS_TO_DISMISS else 0
-    return abs(change.estimate.shift) + doubt < math.log(change.limit)
+    size = max(abs(change.estimate.shift), abs(statistics.median(change.shifts)))
+    return size + doubt < math.log(change.limit)
 
 
 def _is_past_limit(change: Change) -> bool:

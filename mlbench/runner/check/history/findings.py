@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.experiment.planning.case import Case, Key
-from mlbench.results.gate.change import Change
+from mlbench.results.gate.change import FALSE_ALARM_RATE, Change
 from mlbench.results.gate.history import CommitRecord, History, OfCase, Shift, Skip, Step, Trend
 from mlbench.results.gate.measures import PHASES, Measure, figures, judge_measure
 from mlbench.results.gate.rules import Rules
@@ -55,22 +55,36 @@ class _Findings:
             for stretch in track.pending
             if (gap := stretch.gap)
             for measure, change in self._changes[gap].items()
+            if change.samples > 1
             if abs(change.estimate.shift) > math.log(change.limit)
         ]
         history.steps += self._steps(track.steps)
         history.unconfirmed += self._steps(track.doubts + seen)
         drifts = track.drift(self._rules, self._cases)
-        for measure, change in (self._changes[track.whole] if track.whole else {}).items():
+        if len(track.versions) > 1 and not (track.whole or track.pending):
+            history.uncompared.append(OfCase(case=case))
+        for measure, change in self._overall().items():
             rest = None
             if drift := drifts.get(measure):
                 ratio, interval = drift.estimate.value, drift.estimate.interval
                 rest = Shift(case=case, quantity=measure, ratio=ratio, interval=interval)
-                history.drift += [rest] * (drift.is_large and drift.is_significant)
+                history.drift += [rest] * drift.is_named
             fields = self._fields(measure, change)
             fields["levels"] = self._levels(measure)
             history.trends.append(
                 Trend(**fields, unexplained=rest, least_step=track.least_steps.get(measure))
             )
+
+    def _overall(self) -> dict[Measure, Change]:
+        """With any measure that has a step, though it is too small to judge at the ends."""
+        if not ((whole := self._track.whole) and whole.is_sound):
+            return {}
+        stepped = {measure for _, measure in self._track.steps} - self._changes[whole].keys()
+        return self._changes[whole] | {
+            measure: judge_measure(*whole.sides, measure, self._rules, FALSE_ALARM_RATE)
+            for measure in sorted(stepped)
+            if all(figures(side, measure, self._rules) for side in whole.sides)
+        }
 
     def _fields(self, measure: Measure, change: Change) -> dict[str, Any]:
         taken = {name: getattr(change, name) for name in ("ratio", "interval", "old", "new")}
@@ -91,7 +105,9 @@ class _Findings:
         own, ratios = dict[int, float](), []
         for gap, changes in self._changes.items():
             if gap.is_sound and all(figures(side, measure, self._rules) for side in gap.sides):
-                change = changes.get(measure) or judge_measure(*gap.sides, measure, self._rules, 1)
+                change = changes.get(measure) or judge_measure(
+                    *gap.sides, measure, self._rules, FALSE_ALARM_RATE
+                )
                 own |= {gap.old: change.old, gap.new: change.new}
                 ratios.append((gap, change))
         timed = sorted(own)

@@ -4,7 +4,6 @@ This only says where to look, so it may err now and then. It uses medians, since
 spoils the odd round, and it learns a case's noise from its earlier gaps, since two rounds cannot.
 """
 
-import itertools
 import math
 import statistics
 from collections import defaultdict
@@ -16,12 +15,13 @@ from mlbench.results.gate.measures import PHASES, Measure
 from mlbench.results.gate.rules import Rules
 from mlbench.runner.check.history.gaps import Gap
 
-MOST_ROUNDS = 9
+MOST_ROUNDS = 11
 _STANDARD_ERRORS = 2.5
+_LEAST_KNOWN = 12  # rounds, before their noise may excuse the search from a small step
 _MEDIAN_TO_DEVIATION = 1.483  # for normal noise
 # A step under this many deviations of a round would take too many rounds to find. The shorter of
 # fit and predict is often much the noisier, and must not hold up the search in the longer.
-_LEAST_DEVIATIONS, _LEAST_DEVIATIONS_IF_SHORTER = 1.7, 3.5
+_LEAST_DEVIATIONS, _LEAST_DEVIATIONS_IF_SHORTER = 1.5, 3.5
 
 
 def least_share(measure: Measure) -> float:
@@ -34,12 +34,16 @@ def least_share(measure: Measure) -> float:
 
 @dataclass(frozen=True)
 class Reading:
-    """In logarithms: how far a measure moved, give or take `margin`, and the least `step`."""
+    """In logarithms: how far a measure moved, give or take `margin`, and the least `step`.
+
+    `least` is worth a closer look. `spread` is how far its own rounds lie from their median.
+    """
 
     size: float
     margin: float
     step: float
     least: float
+    spread: float
 
     @property
     def has_moved(self) -> bool:
@@ -53,26 +57,27 @@ class Reading:
 class Screen:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._jumps = defaultdict[tuple[Key, Measure], list[float]](list)
+        self._deviations = defaultdict[tuple[Key, Measure], list[float]](list)
 
     def learn(self, gap: Gap) -> None:
         for measure, change in gap.changes(self._rules).items():
-            self._jumps[gap.key, measure] += _jumps(change)
+            self._deviations[gap.key, measure] += _deviations(change)
 
     def readings(self, gap: Gap) -> dict[Measure, Reading]:
         changes, found = gap.changes(self._rules), {}
         longest = max((changes[phase].old for phase in PHASES if phase in changes), default=0)
         for measure, change in changes.items():
-            jumps = self._jumps[gap.key, measure] + _jumps(change)
-            usual = _MEDIAN_TO_DEVIATION * statistics.median(jumps or [0])
+            known = self._deviations[gap.key, measure] + _deviations(change)
+            usual = _MEDIAN_TO_DEVIATION * statistics.median(known or [0])
             middle = statistics.median(change.shifts)
             own = statistics.median(abs(shift - middle) for shift in change.shifts)
             error = max(usual, _MEDIAN_TO_DEVIATION * own) / math.sqrt(change.samples)
             is_shorter = measure in PHASES and change.old < longest
             deviations = _LEAST_DEVIATIONS_IF_SHORTER if is_shorter else _LEAST_DEVIATIONS
-            step = max(math.log(change.limit), deviations * usual)
+            is_known = len(known) >= _LEAST_KNOWN or is_shorter
+            step = max(math.log(change.limit), deviations * usual * is_known)
             margin, least = _STANDARD_ERRORS * error, least_share(measure) * step
-            found[measure] = Reading(abs(middle), margin, step, least)
+            found[measure] = Reading(abs(middle), margin, step, least, own)
         return found
 
     def has_moved(self, gap: Gap) -> bool:
@@ -82,12 +87,22 @@ class Screen:
         """Whether no measure has room for a step."""
         return all(reading.is_still for reading in self.readings(gap).values())
 
+    def seems_still(self, gap: Gap) -> bool:
+        """The same, without proof, but not on the strength of two rounds that disagree."""
+        return all(
+            reading.size <= reading.least and (gap.rounds > 2 or reading.spread < reading.step / 2)
+            for reading in self.readings(gap).values()
+        )
+
     def suspects(self, gap: Gap) -> dict[Measure, float]:
         """The measures that seem to have moved, and by how many of their least steps."""
         readings = self.readings(gap).items()
         return {measure: one.size / one.step for measure, one in readings if one.size > one.least}
 
 
-def _jumps(change: Change) -> list[float]:
-    """From one round to the next, which is noise alone. They are scaled to that of one round."""
-    return [abs(b - a) / math.sqrt(2) for a, b in itertools.pairwise(change.shifts)]
+def _deviations(change: Change) -> list[float]:
+    """How far each round lies from their median, which is noise alone."""
+    if change.samples == 2:
+        return [abs(change.shifts[0] - change.shifts[1]) / math.sqrt(2)]
+    middle = statistics.median(change.shifts)
+    return sorted(abs(shift - middle) for shift in change.shifts)[1:]  # one of them is the median

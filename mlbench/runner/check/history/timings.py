@@ -67,5 +67,8 @@ class CommitTiming:
         if case.status in ("ok", "partial"):
             return self._rounds.objections[at].get(key)
         reason = (case.reason or "").replace(f"{self._rounds.sides[at].tree}/", "")
-        reason = reason.removeprefix(f"{InputError.__name__}: ")
+        if reason.startswith(
+            prefix := f"{InputError.__name__}: "
+        ):  # as for a class not yet written
+            return reason.removeprefix(prefix)
         return f"it {TROUBLES.get(case.status, 'is skipped')}: {reason}"

@@ -30,11 +30,12 @@ class Stretch:
 
 @dataclass
 class Drift:
-    """`parts` are the gaps that it is worked out from."""
+    """`parts` are the gaps that it is worked out from. It `is_settled` if it is named, or if it
+    is surely less than a step."""
 
     estimate: Ratio
-    is_large: bool
-    is_significant: bool
+    is_named: bool
+    is_settled: bool
     parts: list[Gap]
 
 
@@ -82,12 +83,15 @@ class Track:
         for measure, change in changes.items():
             assert self.whole
             steps = {
-                gap: step.estimate
+                gap: one.estimate
                 for gap, moved in self.steps
-                if moved == measure and (step := gap.changes(rules).get(measure))
+                if moved == measure and (one := gap.changes(rules).get(measure))
             }
             rest = without(change.estimate, [*steps.values()])
-            is_large = abs(rest.shift) > least_share(measure) * math.log(change.limit)
-            is_significant = rest.is_significant(FALSE_ALARM_RATE / cases / len(changes))
-            found[measure] = Drift(rest, is_large, is_significant, [self.whole, *steps])
+            step, size = math.log(change.limit), abs(rest.shift)
+            is_large = size > least_share(measure) * step
+            is_named = is_large and rest.is_significant(FALSE_ALARM_RATE / cases / len(changes))
+            step = max(step, math.log(self.least_steps.get(measure, 1)))
+            is_small = not is_large and size + 2 * (rest.error or 0) < step
+            found[measure] = Drift(rest, is_named, is_named or is_small, [self.whole, *steps])
         return found
