@@ -154,10 +154,10 @@ def test_a_crash_is_a_regression(shop):
 
 
 def test_more_memory_is_a_regression_unless_its_threshold_allows_it(shop):
-    holding = MODEL.replace("return self", "self.kept_ = np.ones({})\n        return self")
-    (shop / "src/shop/model.py").write_text(holding.format(4_000_000))
+    holding = MODEL.replace("return self", "self.kept_ = np.ones(SIZE)\n        return self")
+    (shop / "src/shop/model.py").write_text(holding.replace("SIZE", "4_000_000"))
     commit(shop)
-    (shop / "src/shop/model.py").write_text(holding.format(6_000_000))
+    (shop / "src/shop/model.py").write_text(holding.replace("SIZE", "6_000_000"))
     done = check(shop)
     assert done.returncode == 1, done.stderr
     assert re.search(r"larger +\d+ +memory +3\d MB +[45]\d MB", done.stdout)
