@@ -86,6 +86,10 @@ class Change:
         return self.estimate.interval if self.samples >= MIN_SAMPLES else None
 
     @property
+    def is_past_limit(self) -> bool:
+        return not 1 / self.limit <= self.ratio <= self.limit
+
+    @property
     def rules_out_a_rise(self) -> bool:
         return self.interval is not None and self.interval[1] < self.limit
 

@@ -91,7 +91,8 @@ def _course(history: History, rules: Rules) -> Table:
             )
             notes.append(Sentence(said, cells[0].marks))
         rows.append(TableRow(cells, name_of(trend.case)))
-    notes.append(Sentence("Drift is what the steps leave unexplained of the change."))
+    if any(trend.unexplained for trend in history.trends):
+        notes.append(Sentence("Drift is what the steps leave unexplained of the change."))
     first, last = (f"{history.commits[at].hash:.{_SHORT_HASH}}" for at in (0, -1))
     figures = columns(f"{first} to {last}", "first", "last", "drift", numeric=True)
     return Table(

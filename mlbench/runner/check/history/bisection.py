@@ -60,6 +60,18 @@ class Bisection:
                 self._examine(commits, due, _LEAST_ROUNDS)
         self._settle_drift()
 
+    def give_up(self) -> None:
+        """For a search that was stopped: each change that it was following stays in doubt."""
+        for track in self.tracks.values():
+            for stretch in track.pending:
+                self._leave_in_doubt(stretch)
+
+    def _leave_in_doubt(self, stretch: Stretch) -> None:
+        if (gap := stretch.gap) and gap.rounds >= _LEAST_ROUNDS:
+            changes = gap.changes(self.rules)
+            moved = (one for one in self._screen.moved(gap) if changes[one].is_past_limit)
+            self.tracks[gap.key].doubts += [(gap, measure) for measure in moved]
+
     def _next(self, stretch: Stretch) -> Commits:
         track = self.tracks[stretch.key]
         if (middle := track.middle(stretch)) is None:
@@ -145,9 +157,9 @@ class Bisection:
         """A half that seems still need not be proved so if it is to be scanned in any case, or if
         the change that was looked for is in the other."""
         screen = self._screen
-        is_found = any(map(screen.has_moved, gaps))
+        is_found = any(map(screen.moved, gaps))
         return all(
-            screen.has_moved(gap)
+            screen.moved(gap)
             or screen.is_still(gap)
             or (screen.seems_still(gap) and (is_found or self._is_wide(gap)))
             for gap in gaps
@@ -164,7 +176,7 @@ class Bisection:
             if are_ends:
                 track.whole = stretch.gap = None
             elif not track.troubles.keys().isdisjoint([stretch.old, stretch.new]):
-                self._give_up(stretch)
+                self._drop(stretch)
             return  # or else it gets another middle
         parts = []
         for gap in gaps:
@@ -177,12 +189,10 @@ class Bisection:
             track.least_steps[measure] = math.exp(reading.step)
         track.pending = [*parts, *(other for other in track.pending if other is not stretch)]
 
-    def _give_up(self, stretch: Stretch) -> None:
+    def _drop(self, stretch: Stretch) -> None:
         """One of its ends ran before, and now does not."""
-        track = self.tracks[stretch.key]
-        if gap := stretch.gap:
-            track.doubts += [(gap, measure) for measure in self._screen.suspects(gap)]
-        track.pending.remove(stretch)
+        self._leave_in_doubt(stretch)
+        self.tracks[stretch.key].pending.remove(stretch)
 
     def _confirm(self, commits: Commits, stretches: list[Stretch]) -> None:
         timing = self._start(commits)
@@ -206,12 +216,12 @@ class Bisection:
         for stretch in stretches:
             track, gap = self.tracks[stretch.key], gaps[stretch.key]
             if not gap.is_sound:
-                self._give_up(stretch)
+                self._drop(stretch)
                 continue
             for measure, change in changes(gap.key).items():
                 if change.has_moved and gap.rounds > LOOKS[0]:
                     track.steps.append((gap, measure))
-                elif measure in suspects[gap.key] and _is_past_limit(change):
+                elif measure in suspects[gap.key] and _is_likely(change):
                     track.doubts.append((gap, measure))
             track.gaps.append(gap)
             self._screen.learn(gap)
@@ -239,5 +249,5 @@ def _is_no_step(change: Change) -> bool:
     return size + doubt < math.log(change.limit)
 
 
-def _is_past_limit(change: Change) -> bool:
-    return not 1 / change.limit <= change.ratio <= change.limit and not change.estimate.is_unclear
+def _is_likely(change: Change) -> bool:
+    return change.is_past_limit and not change.estimate.is_unclear

@@ -50,16 +50,8 @@ class _Findings:
             commit = history.commits[at]
             skip = Skip(case=case, commit=commit.hash, subject=commit.subject, reason=reason)
             history.skipped.append(skip)
-        seen = [
-            (gap, measure)
-            for stretch in track.pending
-            if (gap := stretch.gap)
-            for measure, change in self._changes[gap].items()
-            if change.samples > 1
-            if abs(change.estimate.shift) > math.log(change.limit)
-        ]
         history.steps += self._steps(track.steps)
-        history.unconfirmed += self._steps(track.doubts + seen)
+        history.unconfirmed += self._steps(track.doubts)
         drifts = track.drift(self._rules, self._cases)
         if len(track.versions) > 1 and not (track.whole or track.pending):
             history.uncompared.append(OfCase(case=case))

@@ -27,6 +27,7 @@ def search_history(
     try:
         search.run()
     except KeyboardInterrupt:
+        search.give_up()
         is_complete = False
     cases = {case.key: case for case in plan.cases}
     history = gather([*search.tracks.values()], cases, commits, search.rules)

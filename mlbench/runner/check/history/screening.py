@@ -80,8 +80,9 @@ class Screen:
             found[measure] = Reading(abs(middle), margin, step, least, own)
         return found
 
-    def has_moved(self, gap: Gap) -> bool:
-        return any(reading.has_moved for reading in self.readings(gap).values())
+    def moved(self, gap: Gap) -> list[Measure]:
+        """The measures that have clearly moved."""
+        return [measure for measure, reading in self.readings(gap).items() if reading.has_moved]
 
     def is_still(self, gap: Gap) -> bool:
         """Whether no measure has room for a step."""

@@ -41,6 +41,7 @@ class Simulation:
             search.run()
             is_complete = True
         except KeyboardInterrupt:
+            search.give_up()
             is_complete = False
         commits = [
             CommitRecord(hash=str(at), subject=f"No. {at}") for at in range(self.commits + 1)
