@@ -78,12 +78,11 @@ def history(
             from mlbench.runner.check.history.run import search_history
 
             found = search_history(workspace, commits, rules, ends)
-            was_interrupted = time.monotonic() < ends
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C must not lose it
     except KeyboardInterrupt:
         raise typer.Exit(130) from None
     _report(found, rules, HistoryFormat.json if json else format, files, Path(config).stem)
-    if not found.complete and was_interrupted:
+    if found.was_interrupted:
         raise typer.Exit(130)
     raise typer.Exit(3 if found.is_blind else 0)
 

@@ -70,7 +70,7 @@ class Bisection:
         if (gap := stretch.gap) and gap.rounds >= _LEAST_ROUNDS:
             changes = gap.changes(self.rules)
             moved = (one for one in self._screen.moved(gap) if changes[one].is_past_limit)
-            self.tracks[gap.key].doubts += [(gap, measure) for measure in moved]
+            self.tracks[gap.key].doubts |= {(gap, measure): changes[measure] for measure in moved}
 
     def _next(self, stretch: Stretch) -> Commits:
         track = self.tracks[stretch.key]
@@ -220,9 +220,9 @@ class Bisection:
                 continue
             for measure, change in changes(gap.key).items():
                 if change.has_moved and gap.rounds > LOOKS[0]:
-                    track.steps.append((gap, measure))
+                    track.steps[gap, measure] = change
                 elif measure in suspects[gap.key] and _is_likely(change):
-                    track.doubts.append((gap, measure))
+                    track.doubts[gap, measure] = change
             track.gaps.append(gap)
             self._screen.learn(gap)
             track.pending.remove(stretch)
@@ -232,9 +232,10 @@ class Bisection:
         while True:
             due = defaultdict[tuple[Timing, Commits], set[Key]](set)
             for track in self.tracks.values():
+                track.refresh(self.rules)
                 for drift in track.drift(self.rules, len(self.tracks)).values():
                     gap = min(drift.parts, key=lambda part: part.rounds)
-                    if not drift.is_settled and gap.rounds < SURE_ROUNDS:
+                    if not drift.is_settled and gap.is_sound and gap.rounds < SURE_ROUNDS:
                         due[gap.timing, (gap.old, gap.new)].add(gap.key)
             if not due:
                 return

@@ -11,7 +11,7 @@ from mlbench.results.gate.history import CommitRecord, History, OfCase, Shift, S
 from mlbench.results.gate.measures import PHASES, Measure, figures, judge_measure
 from mlbench.results.gate.rules import Rules
 from mlbench.runner.check.history.gaps import Gap
-from mlbench.runner.check.history.tracks import Track
+from mlbench.runner.check.history.tracks import Found, Track
 
 # A commit's own figure drifts with the machine, so it weighs little beside a ratio taken in turn.
 _WEIGHT_OF_OWN_FIGURE = 0.1
@@ -53,7 +53,7 @@ class _Findings:
         history.steps += self._steps(track.steps)
         history.unconfirmed += self._steps(track.doubts)
         drifts = track.drift(self._rules, self._cases)
-        if len(track.versions) > 1 and not (track.whole or track.pending):
+        if len(track.versions) > 1 and not (self._overall() or track.pending):
             history.uncompared.append(OfCase(case=case))
         for measure, change in self._overall().items():
             rest = None
@@ -82,14 +82,13 @@ class _Findings:
         taken = {name: getattr(change, name) for name in ("ratio", "interval", "old", "new")}
         return {"case": self._case, "quantity": measure, **taken}
 
-    def _steps(self, found: list[tuple[Gap, Measure]]) -> list[Step]:
+    def _steps(self, found: Found) -> list[Step]:
         steps, commits = [], self._history.commits
-        for gap, measure in found:
-            if change := self._changes[gap].get(measure):
-                first, last = commits[self._track.within(gap.old, gap.new)[0]], commits[gap.new]
-                among = None if first is last else (first.hash, last.hash)
-                fields = self._fields(measure, change)
-                steps.append(Step(**fields, commit=last.hash, subject=last.subject, range=among))
+        for (gap, measure), change in found.items():
+            first, last = commits[self._track.within(gap.old, gap.new)[0]], commits[gap.new]
+            among = None if first is last else (first.hash, last.hash)
+            fields = self._fields(measure, change)
+            steps.append(Step(**fields, commit=last.hash, subject=last.subject, range=among))
         return steps
 
     def _levels(self, measure: Measure) -> dict[str, float]:

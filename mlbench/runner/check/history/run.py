@@ -1,8 +1,10 @@
 """Search a branch's history, until it is done, interrupted or out of time."""
 
 import functools
+import time
 from pathlib import Path
 
+from mlbench.errors import InputError
 from mlbench.results.gate.history import CommitRecord, History
 from mlbench.results.gate.rules import Rules
 from mlbench.runner.check.history.bisection import Bisection
@@ -23,15 +25,18 @@ def search_history(
     homes |= {folder.relative_to(root) for folder in folders if folder.is_relative_to(root)}
     versions = find_versions(root, commits, plan.cases, homes)
     start = functools.partial(CommitTiming, workspace, Copies(workspace, commits), ends)
-    search, is_complete = Bisection(versions, start, rules), True
+    search, stop = Bisection(versions, start, rules), None
     try:
         search.run()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, InputError) as error:  # as when a commit cannot be copied out
         search.give_up()
-        is_complete = False
+        stop = error
     cases = {case.key: case for case in plan.cases}
     history = gather([*search.tracks.values()], cases, commits, search.rules)
-    history.complete, history.notes = is_complete, workspace.notes
+    history.complete, history.notes = stop is None, workspace.notes
+    history.was_interrupted = isinstance(stop, KeyboardInterrupt) and time.monotonic() < ends
+    if isinstance(stop, InputError):
+        history.notes.append(f"It could not go on: {stop}")
     if repository.is_dirty(root):
         history.notes.append("Uncommitted edits were not timed. `mlbench check` times those.")
     return history

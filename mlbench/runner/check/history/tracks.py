@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mlbench.experiment.planning.case import Key
 from mlbench.results.analysis.ratios import Ratio
-from mlbench.results.gate.change import FALSE_ALARM_RATE
+from mlbench.results.gate.change import FALSE_ALARM_RATE, Change
 from mlbench.results.gate.measures import Measure
 from mlbench.results.gate.rules import Rules
 from mlbench.runner.check.history.gaps import Gap, without
@@ -15,6 +15,8 @@ from mlbench.runner.check.history.screening import least_share
 _STRETCHES = 16
 # After so many in one stretch, the commits between two that cannot run are not tried.
 _MOST_BROKEN = 8
+
+Found = dict[tuple[Gap, Measure], Change]
 
 
 @dataclass(eq=False)
@@ -31,7 +33,7 @@ class Stretch:
 @dataclass
 class Drift:
     """`parts` are the gaps that it is worked out from. It `is_settled` if it is named, or if it
-    is surely less than a step."""
+    is surely less than any step that the search could see."""
 
     estimate: Ratio
     is_named: bool
@@ -53,8 +55,8 @@ class Track:
     whole: Gap | None = None
     gaps: list[Gap] = field(default_factory=list)
     pending: list[Stretch] = field(default_factory=list)
-    steps: list[tuple[Gap, Measure]] = field(default_factory=list)
-    doubts: list[tuple[Gap, Measure]] = field(default_factory=list)
+    steps: Found = field(default_factory=dict)
+    doubts: Found = field(default_factory=dict)
     least_steps: dict[Measure, float] = field(default_factory=dict)
 
     @property
@@ -76,22 +78,23 @@ class Track:
         best = max(untried, key=lambda at: min(abs(at - one) for one in tried), default=None)
         return None if best is None else inner[best]
 
+    def refresh(self, rules: Rules) -> None:
+        """Take in the steps' further rounds. One whose commit has since failed stays as it was."""
+        for (gap, measure), change in self.steps.items():
+            self.steps[gap, measure] = gap.changes(rules).get(measure, change)
+
     def drift(self, rules: Rules, cases: int) -> dict[Measure, Drift]:
         """The false alarms are shared among this many `cases`."""
         found = {}
         changes = self.whole.changes(rules) if self.whole and not self.pending else {}
         for measure, change in changes.items():
             assert self.whole
-            steps = {
-                gap: one.estimate
-                for gap, moved in self.steps
-                if moved == measure and (one := gap.changes(rules).get(measure))
-            }
+            steps = {gap: one.estimate for (gap, of), one in self.steps.items() if of == measure}
             rest = without(change.estimate, [*steps.values()])
             step, size = math.log(change.limit), abs(rest.shift)
             is_large = size > least_share(measure) * step
             is_named = is_large and rest.is_significant(FALSE_ALARM_RATE / cases / len(changes))
             step = max(step, math.log(self.least_steps.get(measure, 1)))
-            is_small = not is_large and size + 2 * (rest.error or 0) < step
+            is_small = size <= least_share(measure) * step and size + 2 * (rest.error or 0) < step
             found[measure] = Drift(rest, is_named, is_named or is_small, [self.whole, *steps])
         return found
