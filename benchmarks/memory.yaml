@@ -9,6 +9,5 @@ trace: false
 experiments:
   - name: Memory
     algorithms:
-      - {name: forest.random, params: {n_estimators: 2, max_depth: 6}}
-      - {name: boost.histogram, params: {max_iter: 2}}
-      - {name: kmeans.elkan, params: {n_clusters: 32, max_iter: 3}}
+      - {name: forest.random, params: {n_estimators: 2, max_depth: 2}}
+      - {name: kmeans.elkan, params: {n_clusters: 32, max_iter: 1}}

@@ -94,7 +94,7 @@ class History(BaseModel):
     uncompared: list[OfCase] = []
     trends: list[Trend] = []
     complete: bool = True
-    was_interrupted: bool = Field(False, exclude=True)
+    was_interrupted: bool = Field(default=False, exclude=True)
     notes: list[str] = []
     commits: list[CommitRecord]
     timed_commits: int = 0

@@ -197,7 +197,6 @@ class Bisection:
     def _confirm(self, commits: Commits, stretches: list[Stretch]) -> None:
         timing = self._start(commits)
         gaps = {one.key: Gap(one.key, one.old, one.new, timing) for one in stretches}
-        suspects = {one.key: self._screen.suspects(one.gap) for one in stretches if one.gap}
         keys = list(gaps)
 
         def changes(key: Key) -> dict[Measure, Change]:
@@ -208,7 +207,8 @@ class Bisection:
 
         for taken in looks(take_round, self.rules.patience):
             for key in list(keys):
-                found = (one for m, one in changes(key).items() if m in suspects[key])
+                # Every measure, or a step in a noisy one would be left to pass for drift.
+                found = changes(key).values()
                 if all(_is_no_step(one) or (one.has_moved and taken > LOOKS[0]) for one in found):
                     keys.remove(key)
             if not keys:
@@ -221,7 +221,7 @@ class Bisection:
             for measure, change in changes(gap.key).items():
                 if change.has_moved and gap.rounds > LOOKS[0]:
                     track.steps[gap, measure] = change
-                elif measure in suspects[gap.key] and _is_likely(change):
+                elif _is_likely(change):
                     track.doubts[gap, measure] = change
             track.gaps.append(gap)
             self._screen.learn(gap)
