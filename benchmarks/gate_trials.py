@@ -4,7 +4,7 @@
     python benchmarks/gate_trials.py --memory [--threads 2]
 
 It checks configs/ci.yaml. Those cases need too little memory for it to be judged, so `--memory`
-checks benchmarks/memory.yaml, and plants a larger peak in place of a longer time.
+checks the project in benchmarks/memory, and plants a larger peak in place of a longer time.
 
 The clone holds the last commit, so uncommitted edits are not measured. Run nothing else meanwhile.
 """
@@ -15,6 +15,7 @@ import itertools
 import multiprocessing
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -28,11 +29,11 @@ from pathlib import Path
 import numpy as np
 
 from mlbench.algorithms.registry import find
-from mlbench.results import storage
-from mlbench.results.gate.measures import peaks
+from mlbench.experiment.config.resolve import Overrides
+from mlbench.experiment.planning.plan import make_plan
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-CONFIG, MEMORY_CONFIG = "configs/ci.yaml", "benchmarks/memory.yaml"
+CONFIG = "configs/ci.yaml"
 
 SLOWER_METHOD = """
 
@@ -53,18 +54,17 @@ def _planted(*arguments, **options):
 {method} = _planted
 """
 
-# It holds the memory from before the fit until the model is dropped, and so at any peak.
+# The memory is held from before the fit. It bypasses malloc, whose habits it would change.
 LARGER_FIT = """
 
-import numpy as _np
+import mmap
 
 _unplanted = {estimator}.fit
 
 
-@__import__("functools").wraps(_unplanted)
-def _planted(self, *arguments, **options):
-    self._planted = _np.ones({size}, _np.uint8)
-    return _unplanted(self, *arguments, **options)
+def _planted(self, X, y):
+    self.held_ = mmap.mmap(-1, {size}, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+    return _unplanted(self, X, y)
 
 
 {estimator}.fit = _planted
@@ -96,7 +96,7 @@ class Plant:
     measures: tuple[str, ...] = ("fit", "predict")
 
 
-NOTHING = Plant(CONFIG)
+NOTHING = Plant(".gitignore")
 # The victim's cached kernel calls this helper and is itself untouched, so a stale cache hides it.
 SHARED_KERNEL = Plant(
     "mlbench/kernels/rows.py", SLOWER_ROW_DOT, "linear.passive_aggressive", is_shared=True
@@ -111,12 +111,21 @@ def quarter_slower(name: str) -> Plant:
     return Plant(f"mlbench/algorithms/{module.replace('.', '/')}.py", text, name)
 
 
-def half_larger(name: str, peak: int) -> Plant:
-    module, estimator = find(name).path.split(":")
-    text = LARGER_FIT.format(estimator=estimator, size=peak // 2)
-    return Plant(
-        f"mlbench/algorithms/{module.replace('.', '/')}.py", text, name, measures=("memory",)
-    )
+def half_larger(name: str, peak: float) -> Plant:
+    text = LARGER_FIT.format(estimator=name, size=int(peak / 2))
+    return Plant("models.py", text, name, measures=("memory",))
+
+
+def make_project(folder: Path) -> None:
+    shutil.copytree(REPOSITORY / "benchmarks/memory", folder)
+    (folder / ".gitignore").write_text("results/\n__pycache__/\n")
+    identity = "-c", "user.name=Trial", "-c", "user.email=trial@example.org"
+    for command in (
+        ["init"],
+        ["add", "--all"],
+        [*identity, "commit", "--no-gpg-sign", "-m", "Start"],
+    ):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
 
 
 def mlbench(clone: Path, *arguments: str) -> str:
@@ -145,6 +154,7 @@ class Row:
     rounds: str
     why: str
     ratios: dict[str, str]
+    old_bytes: float = 0
 
     def has_grown(self, measures: tuple[str, ...]) -> bool:
         return any(self.ratios.get(measure, "").startswith("**") for measure in measures)
@@ -160,10 +170,12 @@ def check(clone: Path, subject: list[str]) -> list[Row]:
     report, rows = mlbench(clone, "check", *subject, "--against", "HEAD", "--format", "md"), []
     for line in [line for line in report.splitlines() if line.startswith("|")][2:]:
         cells = (cell.strip().replace("\\", "") for cell in line.split("|")[2:-1])
-        title, verdict, rounds, measure, _, _, ratio, why = cells
+        title, verdict, rounds, measure, old, _, ratio, why = cells
         if title:
             rows.append(Row(title.split()[0], verdict.strip("*"), rounds, why, {}))
         rows[-1].ratios[measure] = ratio
+        if measure == "memory":
+            rows[-1].old_bytes = 1e6 * float(old.removesuffix(" MB"))
     return rows
 
 
@@ -188,9 +200,7 @@ def run_trials(clone: Path, subject: list[str], title: str, plants: list[Plant])
             mlbench(clone, "run", *subject)  # to compile
             for _ in range(count):
                 started = time.monotonic()
-                # The other cases would only add to the time that a plant in memory takes to find.
-                only = ["--only", plant.victim] if "memory" in plant.measures else []
-                rows = check(clone, [*subject, *only])
+                rows = check(clone, subject)
                 seconds.append(time.monotonic() - started)
                 outcomes[outcome := outcome_of(rows, plant)] += 1
                 shown = (r for r in rows if r.verdict != "unchanged" or r.name == plant.victim)
@@ -224,14 +234,14 @@ def main() -> None:
         multiprocessing.Process(target=be_a_noisy_neighbour, args=[seed], daemon=True).start()
     with tempfile.TemporaryDirectory(prefix="mlbench-trials-") as scratch:
         clone = Path(scratch, "clone")
-        subprocess.run(["git", "clone", "--quiet", REPOSITORY, clone], check=True)
-        subject = [MEMORY_CONFIG if options.memory else CONFIG, "--threads", str(options.threads)]
-        mlbench(clone, "run", *subject, "--repeats", "3", "--out", "plain.json")
-        cases = storage.load(clone / "plain.json").rows
+        subject = ["bench.yaml" if options.memory else CONFIG, "--threads", str(options.threads)]
         if options.memory:
+            make_project(clone)
             title = "1.5 times the memory"
-            plants = [half_larger(case.algorithm, int(min(peaks(case)))) for case in cases]
+            plants = [half_larger(row.name, row.old_bytes) for row in check(clone, subject)]
         else:
+            subprocess.run(["git", "clone", "--quiet", REPOSITORY, clone], check=True)
+            cases = make_plan(clone / CONFIG, Overrides()).cases
             title, plants = "25% slower", [quarter_slower(case.algorithm) for case in cases]
         series = {
             "unchanged": [NOTHING] * options.unchanged,
