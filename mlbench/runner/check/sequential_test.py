@@ -40,10 +40,22 @@ def sample_until_decided(
         latest = compare_results(old, new, rules).findings
         findings |= {one.case.key: one for one in latest if one.case.key in undecided}
         doubtful = (Verdict.INCONCLUSIVE, *(_SUSPECT if taken == LOOKS[0] else ()))
-        undecided[:] = [key for key in findings if findings[key].verdict in doubtful]
+        undecided[:] = [
+            key
+            for key in findings
+            if findings[key].verdict in doubtful or _may_have_grown(findings[key])
+        ]
         if not undecided:
             break
     return Comparison(list(findings.values()), rules, seconds_a_round=seconds)
+
+
+def _may_have_grown(finding: Finding) -> bool:
+    """So that a case that is slower is not let off a growth in memory, or the other way round."""
+    return any(
+        change.verdict == Verdict.INCONCLUSIVE and change.ratio > change.limit
+        for change in finding.changes.values()
+    )
 
 
 def in_rounds(rules: Rules) -> Rules:

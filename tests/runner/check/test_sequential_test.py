@@ -5,7 +5,7 @@ import pytest
 
 from mlbench.results.gate.change import Verdict
 from mlbench.results.gate.rules import Rules
-from mlbench.results.record import Measurement
+from mlbench.results.record import Measurement, Sample
 from mlbench.runner.check.sequential_test import (
     LOOKS,
     SURE_ROUNDS,
@@ -42,6 +42,19 @@ def test_a_check_confirms_a_quarter_slower_with_more_samples(noise):
     found = [fake_check(rng, 1.25, noise).findings[0] for _ in range(200)]
     assert sum(one.verdict == Verdict.SLOWER for one in found) >= 196
     assert all(one.samples > LOOKS[0] for one in found if one.verdict == Verdict.SLOWER)
+
+
+def test_a_slower_case_is_sampled_until_its_memory_is_judged_too():
+    rng, (old, new) = np.random.default_rng(5), (result(case(fit=())) for _ in range(2))
+
+    def take_round(keys):
+        for run, factor in (old, 1), (new, 1.5):
+            sample = Sample(peak_memory_bytes=int(factor * 1e8 * rng.lognormal(0, 0.2)))
+            run.cases[0].add(Measurement(fit_seconds=factor, sample=sample))
+
+    (finding,) = sample_until_decided(old, new, Rules(), take_round).findings
+    assert (finding.verdict, finding.changes["memory"].verdict) == ("slower", "larger")
+    assert finding.samples > LOOKS[1]
 
 
 def test_quick_cases_as_noisy_as_the_threshold_are_still_cleared():
