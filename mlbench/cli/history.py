@@ -67,11 +67,10 @@ def history(
     from mlbench.runner.check.opening import open_workspace
     from mlbench.runner.provenance import log, repository
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    root, overrides = (
-        repository.find_root(Path.cwd()),
-        Overrides(only=comma_separated(only), threads=threads),
-    )
+    for number in signal.SIGINT, signal.SIGTERM:  # a job in the background starts without SIGINT
+        signal.signal(number, signal.default_int_handler)
+    root = repository.find_root(Path.cwd())
+    overrides = Overrides(only=comma_separated(only), threads=threads)
     commits = log.commits_since(root, since)
     try:
         with open_workspace(root, find_config(config), overrides) as workspace:

@@ -130,10 +130,8 @@ def _skips(history: History, trend: Trend) -> list[int]:
 
 
 def _charts(history: History) -> Figure:
-    charts, x = (
-        [],
-        ChartAxis(f"commits after {history.commits[0].hash:.{_SHORT_HASH}}", is_log=False),
-    )
+    charts = []
+    x = ChartAxis(f"commits after {history.commits[0].hash:.{_SHORT_HASH}}", is_log=False)
     for _, group in itertools.groupby(history.trends, lambda trend: trend.case.key):
         trends, series = list(group), []
         for trend in trends:
